@@ -1,0 +1,1 @@
+//! AMDGPU machine code: loading, decoding and running it.

@@ -1,0 +1,1 @@
+//! Kernels and inputs to test with.

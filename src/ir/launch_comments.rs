@@ -1,0 +1,1 @@
+//! Launches as comments in a kernel file.

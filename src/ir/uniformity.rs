@@ -1,0 +1,1 @@
+//! Which values and blocks are the same for all lanes of a wave.
