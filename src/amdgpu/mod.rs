@@ -1,1 +1,3 @@
 //! AMDGPU machine code: loading, decoding and running it.
+
+pub mod emulate;
