@@ -1,1 +1,4 @@
 //! What the IR means.
+
+pub mod ops;
+pub mod value;
