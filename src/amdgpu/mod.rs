@@ -1,3 +1,11 @@
 //! AMDGPU machine code: loading, decoding and running it.
 
 pub mod emulate;
+
+pub mod code_object;
+pub mod decode;
+pub mod instruction;
+pub mod isa;
+pub mod opcodes;
+pub mod operand;
+mod print;
