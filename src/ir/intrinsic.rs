@@ -53,6 +53,14 @@ macro_rules! intrinsics {
     };
 }
 
+impl Intrinsic {
+    /// Whether older versions of LLVM have it for `i32` alone, with no type in its name.
+    pub fn was_only_i32(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, Readlane | Readfirstlane | Writelane | Permlane16 | Permlanex16 | Permlane64 | MulI24 | MulU24)
+    }
+}
+
 intrinsics! {
     // Integers
     Abs = "abs", [Result], Pure;
