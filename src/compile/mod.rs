@@ -1,1 +1,3 @@
 //! Driving LLVM.
+
+pub mod import;

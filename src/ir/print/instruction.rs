@@ -166,7 +166,9 @@ impl<'a> Body<'a> {
             }
             intrinsic.overloads().iter().try_for_each(|overload| match *overload {
                 Overload::Result => write!(f, ".{}", Mangled(result)),
-                Overload::Member(index) => write!(f, ".{}", Mangled(&result.member(index as u64).unwrap_or(Type::Void))),
+                Overload::Member(index) => {
+                    write!(f, ".{}", Mangled(&result.member(index as u64).unwrap_or(Type::Void)))
+                }
                 Overload::Argument(index) => {
                     write!(f, ".{}", Mangled(self.function.type_of(&instruction.operands[index])))
                 }

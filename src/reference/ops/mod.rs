@@ -57,6 +57,11 @@ impl FloatUpdate {
 }
 
 /// Applies `!range`, `nofpclass` and `!noundef` to the result of a load or a call, or to an argument.
-pub fn constrain(_metadata: &[Metadata], _scalar: Scalar, _value: &mut [Element], _active: u64) -> Result<(), Undefined> {
+pub fn constrain(
+    _metadata: &[Metadata],
+    _scalar: Scalar,
+    _value: &mut [Element],
+    _active: u64,
+) -> Result<(), Undefined> {
     Ok(())
 }

@@ -14,11 +14,18 @@ pub enum Lane {
     /// may be poison, such as an `add nsw` of an open value.
     Poison(Omission),
     /// Some value that is not poison. It has `bits` where `unknown` is clear, and `bits` is clear elsewhere.
-    Open { bits: u128, unknown: u128, why: Omission },
+    Open {
+        bits: u128,
+        unknown: u128,
+        why: Omission,
+    },
     /// One of several floats. It survives a bitcast to an integer of its width.
     Loose(Loose),
     /// A value that the engine has named. Copies keep it; to any computation it is open.
-    Symbol { id: u32, why: Omission },
+    Symbol {
+        id: u32,
+        why: Omission,
+    },
 }
 
 impl Lane {
