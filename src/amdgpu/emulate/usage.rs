@@ -8,7 +8,7 @@ use std::ops::{BitOr, BitOrAssign};
 pub struct Registers {
     vgprs: [u64; VGPR_COUNT / 64],
     /// The slots below `Slot::DISCARD`.
-    scalars: [u64; 2],
+    scalars: [u64; 3],
 }
 
 /// Implicit operands such as VCC and M0 belong here too; EXEC and SCC need not, since no load writes them.

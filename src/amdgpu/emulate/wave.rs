@@ -1,5 +1,6 @@
 //! The registers of one wave: all that an ALU instruction can read or change.
 
+use crate::amdgpu::operand::{Operand, Place, scalar};
 use std::ops::{Deref, DerefMut};
 
 pub const MAX_LANES: usize = 64;
@@ -30,23 +31,77 @@ impl DerefMut for Lanes {
     }
 }
 
-/// A place in the wave's scalar register file, the same for every target: `s0` to `s105` are 0 to 105.
+/// A place in the wave's scalar register file, numbered as in `Place::Scalar`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot(pub u8);
 
 impl Slot {
-    pub const SGPR_COUNT: u8 = 106;
-    pub const VCC: Slot = Slot(106);
-    pub const FLAT_SCRATCH: Slot = Slot(108);
-    pub const XNACK_MASK: Slot = Slot(110);
-    pub const M0: Slot = Slot(124);
-    pub const EXEC: Slot = Slot(126);
+    pub const SGPR_COUNT: u8 = scalar::SGPRS;
+    pub const VCC: Slot = Slot(scalar::VCC_LO);
+    pub const FLAT_SCRATCH: Slot = Slot(scalar::FLAT_SCRATCH_LO);
+    pub const XNACK_MASK: Slot = Slot(scalar::XNACK_MASK_LO);
+    pub const M0: Slot = Slot(scalar::M0);
+    pub const EXEC: Slot = Slot(scalar::EXEC_LO);
     /// Where writes to `null` go, with room for the widest of them. Reads of `null` must not come here.
-    pub const DISCARD: Slot = Slot(128);
+    pub const DISCARD: Slot = Slot(192);
+
+    /// Where a scalar result goes. That of an absent operand is discarded.
+    pub fn written_by(operand: &Operand) -> Slot {
+        if let Place::Scalar(number) = operand.place { Slot(number) } else { Slot::DISCARD }
+    }
 
     #[inline(always)]
     pub fn plus(self, dwords: u8) -> Slot {
         Slot(self.0.wrapping_add(dwords))
+    }
+}
+
+/// The flat addresses from which LDS and scratch are seen, for 4 GiB each.
+pub const SHARED_BASE: u64 = 1 << 48;
+pub const PRIVATE_BASE: u64 = 2 << 48;
+
+/// An operand that has one value for the whole wave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScalarSource {
+    Register(Slot),
+    Pair(Slot),
+    Constant(u64),
+    Scc,
+    Vccz,
+    Execz,
+}
+
+impl ScalarSource {
+    /// `None` for a VGPR. An absent operand is zero.
+    pub fn of(operand: &Operand) -> Option<ScalarSource> {
+        let wide = operand.dwords >= 2;
+        let constant = |bits: u64| ScalarSource::Constant(if wide { bits } else { bits & 0xffff_ffff });
+        Some(match operand.place {
+            Place::Vgpr(_) => return None,
+            Place::Scalar(number) if wide => ScalarSource::Pair(Slot(number)),
+            Place::Scalar(number) => ScalarSource::Register(Slot(number)),
+            Place::None | Place::Null => constant(0),
+            Place::Scc => ScalarSource::Scc,
+            Place::Vccz => ScalarSource::Vccz,
+            Place::Execz => ScalarSource::Execz,
+            Place::SharedBase => constant(SHARED_BASE),
+            Place::SharedLimit => constant(SHARED_BASE | 0xffff_ffff),
+            Place::PrivateBase => constant(PRIVATE_BASE),
+            Place::PrivateLimit => constant(PRIVATE_BASE | 0xffff_ffff),
+            Place::Inline(_) | Place::Literal(_) | Place::Immediate(_) => ScalarSource::Constant(operand.constant()?),
+        })
+    }
+
+    #[inline(always)]
+    pub fn read(self, wave: &Wave) -> u64 {
+        match self {
+            ScalarSource::Register(slot) => wave.scalar(slot).into(),
+            ScalarSource::Pair(slot) => wave.scalar64(slot),
+            ScalarSource::Constant(bits) => bits,
+            ScalarSource::Scc => wave.scc.into(),
+            ScalarSource::Vccz => (wave.vcc() == 0).into(),
+            ScalarSource::Execz => (wave.exec() == 0).into(),
+        }
     }
 }
 
