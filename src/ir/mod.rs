@@ -9,6 +9,7 @@ mod launch;
 mod types;
 
 pub mod cfg;
+pub mod edit;
 pub mod launch_comments;
 pub mod print;
 pub mod uniformity;
