@@ -100,7 +100,8 @@ impl Config {
     }
 
     fn machine_arguments(self, spelling: TripleSpelling) -> Vec<String> {
-        let mut arguments = vec![format!("-mtriple={}", spelling.triple(self.target)), format!("-mcpu={}", self.target)];
+        let mut arguments =
+            vec![format!("-mtriple={}", spelling.triple(self.target)), format!("-mcpu={}", self.target)];
         let features = self.features();
         if !features.is_empty() {
             arguments.push(format!("-mattr={features}"));

@@ -1,24 +1,27 @@
 //! Driving LLVM: one interface over a libLLVM in worker processes and over any `llc`.
+//!
+//! An [`Llvm`] is found once and shared; each thread makes a [`Compiler`] from it. For one
+//! [`Config`], a library and an `llc` of the same build give the same code and the same
+//! [`Failure::key`].
 
 pub mod import;
 
+mod assemble;
+mod batch;
+mod compiler;
 mod config;
 mod failure;
+mod llvm;
 mod outcome;
+mod retarget;
+mod tool;
 mod variant;
+mod worker;
 
+pub use batch::Batch;
+pub use compiler::Compiler;
 pub use config::{Config, Isel, OptLevel, TripleSpelling, UnknownChoice};
 pub use failure::{Failure, FailureKind};
+pub use llvm::{Llvm, Version};
 pub use outcome::{Compiled, Emit, EnvironmentError, KernelCode, Options, Outcome, PassRun};
 pub use variant::{Variant, Variants};
-
-// Landing next:
-//   Llvm (cheap to clone, Sync): find(Option<&str>) -> Result<Llvm, EnvironmentError>, version() -> Version
-//     {major, minor, patch}, description(), supports(Config) -> Result<(), EnvironmentError>,
-//     has_steady_counter() -> Result<bool, _>, triple_spelling(), interrupt()
-//   Batch::new(&Llvm, &[&Kernel])
-//   Compiler::new(&Llvm), and on &mut self, each in Result<_, EnvironmentError>:
-//     compile(module: &[u8], Config, Emit, &Options) -> Compiled
-//     compile_batch(&Batch, Config, &Options) -> Vec<Outcome<KernelCode>>
-//     assemble(text: &str, Config) -> Outcome<Vec<u8>>
-//     import(module: &[u8], file_name: &str) -> Result<Imported, ImportError>
