@@ -41,6 +41,11 @@ impl Lane {
         if unknown == 0 { Lane::Exact(bits) } else { Lane::Open { bits: bits & !unknown, unknown, why } }
     }
 
+    /// Some value from `least` to `greatest`, as unsigned numbers.
+    pub fn between(least: u128, greatest: u128, why: Omission) -> Lane {
+        Lane::partly(least, low_mask(128 - (least ^ greatest).leading_zeros()), why)
+    }
+
     pub fn exact(self) -> Option<u128> {
         match self {
             Lane::Exact(bits) => Some(bits),
@@ -64,10 +69,21 @@ impl Lane {
         let (bits, unknown) = match self {
             Lane::Exact(bits) => (bits, 0),
             Lane::Open { bits, unknown, .. } => (bits, unknown),
-            Lane::Loose(loose) => loose.known_bits(),
+            Lane::Loose(loose) => loose.as_bits().known_bits(width),
             Lane::Address(_) | Lane::Poison(_) | Lane::Symbol { .. } => (0, all),
         };
         (bits & all, unknown & all)
+    }
+
+    /// The least and the greatest value as an unsigned number of `width` bits.
+    pub fn bounds(self, width: u32) -> (u128, u128) {
+        if let Lane::Loose(loose) = self
+            && let Some(bounds) = loose.bit_range()
+        {
+            return bounds;
+        }
+        let (bits, unknown) = self.known_bits(width);
+        (bits, bits | unknown)
     }
 
     /// What a store writes, little-endian: the bytes, and their defined bits. Bits past `width` are not defined.

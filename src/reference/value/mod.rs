@@ -1,5 +1,6 @@
 //! Values of a whole wave. A value of any type is a slice of `Element`s, one for each scalar in it.
 
+pub mod format;
 mod lane;
 mod loose;
 
@@ -33,13 +34,14 @@ pub struct Element {
 }
 
 impl Default for Element {
-    /// Zero in every lane.
     fn default() -> Element {
-        Element { low: [0; LANES], high: None, inexact: 0, addresses: 0, details: None }
+        Element::ZERO
     }
 }
 
 impl Element {
+    pub const ZERO: Element = Element { low: [0; LANES], high: None, inexact: 0, addresses: 0, details: None };
+
     pub fn splat(value: Lane) -> Element {
         let mut element = Element::default();
         element.fill(u64::MAX, value);
@@ -73,7 +75,7 @@ impl Element {
 
     /// The lanes whose lowest bit is set, which for an `i1` means true. Inexact lanes give anything.
     pub fn truth(&self) -> u64 {
-        self.low.iter().enumerate().fold(0, |mask, (lane, word)| mask | (word & 1) << lane)
+        low_bits(&self.low)
     }
 
     /// `low` and `high` of one lane together.
@@ -178,6 +180,12 @@ fn blend(target: &mut Words, source: &Words, mask: u64) {
     } else {
         lanes(mask).for_each(|lane| target[lane] = source[lane]);
     }
+}
+
+/// The mask of the words whose lowest bit is set.
+#[inline]
+pub fn low_bits(words: &Words) -> u64 {
+    words.iter().enumerate().fold(0, |mask, (lane, word)| mask | (word & 1) << lane)
 }
 
 /// The lanes in a mask, lowest first.
