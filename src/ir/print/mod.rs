@@ -10,7 +10,7 @@ mod value;
 
 pub use value::Name;
 
-use super::{Function, Global, Instruction, Kernel};
+use super::{Case, Function, Global, Instruction, Kernel, launch_comments};
 use attribute::{Attributes, Convention};
 use instruction::Body;
 use rustc_hash::FxHashSet;
@@ -28,6 +28,12 @@ pub fn kernel(kernel: &Kernel, llvm: u32) -> String {
     let mut batch = Batch::new(llvm);
     batch.add(kernel, "");
     batch.finish()
+}
+
+/// A stand-alone file that holds a kernel and its launches.
+pub fn case(case: &Case, llvm: u32) -> String {
+    let comments: String = case.launches.iter().map(|launch| launch_comments::print(launch) + "\n").collect();
+    comments + &kernel(&case.kernel, llvm)
 }
 
 /// One instruction of one of the kernel's functions, as [`kernel`] prints it. This takes time linear in the function.

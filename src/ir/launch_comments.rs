@@ -1,1 +1,0 @@
-//! Launches as comments in a kernel file.
