@@ -1,26 +1,17 @@
 //! Kernels and inputs to test with.
+//!
+//! A [`Recipe`] is a flat list of steps. Lowering looks each one up in the table of `steps`, whose emitter adds
+//! instructions through the `builder` and asks the `layout` for the memory and arguments that they need. The layout
+//! then makes launches that keep every promise made to the emitters, such as a divisor that is never zero.
 
-use crate::ir::{Case, Function, Kernel, Terminator, Type};
+mod builder;
+mod choices;
+mod layout;
+mod operands;
+mod places;
+mod recipe;
+mod steps;
+mod values;
 
-/// What the chosen LLVM can compile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Capabilities {
-    pub llvm_major: u32,
-}
-
-/// The choices that make a kernel and its launches.
-#[derive(Clone, Debug, arbitrary::Arbitrary)]
-pub struct Recipe(u64, u64);
-
-impl Recipe {
-    /// The `index`th recipe of a campaign.
-    pub fn from_seed(seed: u64, index: u64) -> Recipe {
-        Recipe(seed, index)
-    }
-
-    pub fn lower(&self, _capabilities: &Capabilities) -> Case {
-        let mut function = Function::new(format!("k{}", self.0 ^ self.1), [], Type::Void);
-        function.blocks[0].terminator = Terminator::Return(None);
-        Case { kernel: Kernel { functions: vec![function], globals: Vec::new() }, launches: Vec::new() }
-    }
-}
+pub use recipe::{Capabilities, Recipe};
+pub use steps::{Feature, Features};

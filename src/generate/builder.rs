@@ -1,0 +1,324 @@
+//! A kernel under construction: its instructions, and what is known of each value and of the current point.
+
+use super::choices::{Choices, Step};
+use super::layout::{Arena, Layout, Parameter, Sharing};
+use super::steps::{Features, Loop, Menu};
+use crate::ir::{
+    BinaryOp, BlockId, CastOp, Flags, Function, Global, Instruction, IntPredicate, Intrinsic, Kernel, Op, Operand,
+    Scalar, Space, Terminator, Type, ValueAttribute, ValueId,
+};
+
+/// The implicit inputs that a kernel without calls or a second dimension does not need.
+const NEVER_USED: &[&str] = &[
+    "completion-action",
+    "default-queue",
+    "dispatch-id",
+    "heap-ptr",
+    "hostcall-ptr",
+    "lds-kernel-id",
+    "multigrid-sync-arg",
+    "workgroup-id-y",
+    "workgroup-id-z",
+    "workitem-id-y",
+    "workitem-id-z",
+];
+
+/// Where the backend finds the apertures of flat pointers.
+const USED_BY_FLAT_POINTERS: &[&str] = &["implicitarg-ptr", "queue-ptr", "flat-scratch-init"];
+
+/// A constant, a parameter or a result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Value(usize);
+
+struct Facts {
+    operand: Operand,
+    /// The same in all lanes of a workgroup, as any compiler can see.
+    uniform: bool,
+    used: bool,
+}
+
+/// What holds for the whole kernel.
+pub struct Style {
+    pub odd_widths: bool,
+    pub inbounds: bool,
+    pub no_alias: bool,
+    pub input_space: Space,
+    states_unused_inputs: bool,
+}
+
+/// An arm of a branch or the body of a loop, around the current point.
+pub struct Region {
+    /// Whether the lanes that reach it take it, and leave it, together.
+    pub uniform: bool,
+    pub repeats: Option<Loop>,
+}
+
+/// Values that are computed once, in the entry block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Invariant {
+    Workitem,
+    Workgroup,
+    GroupSize,
+    Buffer(Arena),
+    RecordIndex(Sharing),
+    Record(Arena, Sharing),
+}
+
+pub struct Builder<'a> {
+    pub dice: Choices,
+    pub steps: std::slice::Iter<'a, Step>,
+    pub menu: Menu,
+    pub features: Features,
+    pub style: Style,
+    pub layout: Layout,
+    pub function: Function,
+    pub globals: Vec<Global>,
+    pub block: BlockId,
+    pub regions: Vec<Region>,
+    /// The values that later steps may compute with. All dominate the current point, and are never poison.
+    pub pool: Vec<Value>,
+    pub last_picked: Option<Value>,
+    /// The bits of the constants so far, which are worth using twice.
+    pub constants: Vec<u64>,
+    /// Some lanes may have returned.
+    pub lanes_left: bool,
+    /// A sleep or a clock read may have run under divergent control, so the time is no longer known.
+    pub time_is_lost: bool,
+    /// The blocks with a clock reading that is taken for an ordinary value.
+    pub exact_readings: Vec<BlockId>,
+    /// The GEPs whose element type is a record, which may still grow.
+    pub unsized_records: Vec<(ValueId, Arena)>,
+    values: Vec<Facts>,
+    parameters: Vec<ValueId>,
+    invariants: Vec<(Invariant, Value)>,
+    budget: usize,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(mut dice: Choices, steps: &'a [Step], menu: Menu, budget: usize) -> Builder<'a> {
+        // Up to 64 lanes, LLVM may drop barriers; 72 and 200 end in a partial wave even when full.
+        let group_limit = dice.weighted(&[(4, 64), (1, 32), (1, 72), (8, 128), (2, 192), (1, 200), (3, 256)]);
+        let style = Style {
+            odd_widths: dice.percent(35),
+            inbounds: dice.percent(50),
+            no_alias: dice.percent(50),
+            input_space: if dice.percent(15) { Space::Constant } else { Space::Global },
+            states_unused_inputs: dice.percent(70),
+        };
+        Builder {
+            dice,
+            steps: steps.iter(),
+            menu,
+            features: Features::default(),
+            style,
+            layout: Layout::new(group_limit),
+            function: Function::new("k", [], Type::Void),
+            globals: Vec::new(),
+            block: BlockId(0),
+            regions: Vec::new(),
+            pool: Vec::new(),
+            last_picked: None,
+            constants: Vec::new(),
+            lanes_left: false,
+            time_is_lost: false,
+            exact_readings: Vec::new(),
+            unsized_records: Vec::new(),
+            values: Vec::new(),
+            parameters: Vec::new(),
+            invariants: Vec::new(),
+            budget,
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.function.types.len() - self.parameters.len() + self.function.blocks.len() >= self.budget
+    }
+
+    /// Whether all lanes of a workgroup get here together.
+    pub fn control_is_uniform(&self) -> bool {
+        !self.lanes_left && self.regions.iter().all(|region| region.uniform)
+    }
+
+    pub fn loops(&self) -> impl Iterator<Item = &Loop> {
+        self.regions.iter().filter_map(|region| region.repeats.as_ref())
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.function.type_of(&self.values[value.0].operand).clone()
+    }
+
+    pub fn scalar(&self, value: Value) -> Scalar {
+        self.ty(value).scalar().expect("aggregates are taken apart at once")
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.values[value.0].uniform
+    }
+
+    pub fn is_used(&self, value: Value) -> bool {
+        self.values[value.0].used
+    }
+
+    /// Notes that lanes may differ in a value even where they agree on its operands.
+    pub fn diverge(&mut self, value: Value) -> Value {
+        self.values[value.0].uniform = false;
+        value
+    }
+
+    /// The operand for a use of the value.
+    pub fn consume(&mut self, value: Value) -> Operand {
+        self.values[value.0].used = true;
+        self.values[value.0].operand.clone()
+    }
+
+    /// Makes a uniform value.
+    pub fn value(&mut self, operand: Operand) -> Value {
+        self.values.push(Facts { operand, uniform: true, used: false });
+        Value(self.values.len() - 1)
+    }
+
+    pub fn literal(&mut self, ty: Type, bits: i64) -> Value {
+        self.value(Operand::bits(ty, bits as u128))
+    }
+
+    pub fn parameter(&mut self, ty: Type, parameter: Parameter) -> Value {
+        let id = ValueId(self.function.types.len() as u32);
+        self.function.types.push(ty);
+        self.parameters.push(id);
+        self.layout.parameters.push(parameter);
+        self.value(Operand::Value(id))
+    }
+
+    /// Appends an instruction, whose result counts as uniform if all its operands are.
+    pub fn emit(&mut self, op: Op, operands: &[Value], ty: Type) -> Value {
+        let uniform = operands.iter().all(|&operand| self.is_uniform(operand));
+        let operands = operands.iter().map(|&operand| self.consume(operand)).collect();
+        let result = self.function.append(self.block, op, operands, ty).result();
+        let value = self.value(result);
+        if uniform { value } else { self.diverge(value) }
+    }
+
+    /// The instruction just emitted.
+    pub fn last(&mut self) -> &mut Instruction {
+        self.function.blocks[self.block.index()].instructions.last_mut().expect("an instruction was emitted")
+    }
+
+    pub fn flag_if(&mut self, condition: bool, flags: Flags) {
+        self.last().flags.set(flags, condition);
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+        self.emit(Op::Binary(op), &[left, right], self.ty(left))
+    }
+
+    pub fn binary_with(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
+        let right = self.literal(self.ty(left), right);
+        self.binary(op, left, right)
+    }
+
+    pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
+        self.emit(Op::ICmp(predicate), &[left, right], Type::I1)
+    }
+
+    pub fn compare_with(&mut self, predicate: IntPredicate, left: Value, right: i64) -> Value {
+        let right = self.literal(self.ty(left), right);
+        self.compare(predicate, left, right)
+    }
+
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        self.emit(Op::Select, &[condition, then, otherwise], self.ty(then))
+    }
+
+    pub fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Value {
+        self.emit(Op::Cast(op), &[value], ty)
+    }
+
+    pub fn call(&mut self, intrinsic: Intrinsic, arguments: &[Value], ty: Type) -> Value {
+        self.emit(Op::Intrinsic(intrinsic), arguments, ty)
+    }
+
+    pub fn terminate(&mut self, block: BlockId, terminator: Terminator) {
+        self.function.blocks[block.index()].terminator = terminator;
+    }
+
+    /// Runs `emit` at the end of another block, before its terminator.
+    pub fn within<T>(&mut self, block: BlockId, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let current = std::mem::replace(&mut self.block, block);
+        let result = emit(self);
+        self.block = current;
+        result
+    }
+
+    /// Emits an invariant at its first use, so that none is dead.
+    pub fn invariant(&mut self, key: Invariant, emit: impl FnOnce(&mut Self) -> Value) -> Value {
+        if let Some(known) = self.invariants.iter().find(|known| known.0 == key) {
+            return known.1;
+        }
+        let value = self.within(BlockId(0), emit);
+        self.invariants.push((key, value));
+        value
+    }
+
+    pub fn finish(mut self) -> (Kernel, Layout) {
+        self.terminate(self.block, Terminator::Return(None));
+        self.size_records();
+        self.put_parameters_first();
+        self.state_attributes();
+        (Kernel { functions: vec![self.function], globals: self.globals }, self.layout)
+    }
+
+    fn size_records(&mut self) {
+        for instruction in self.function.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+            if let Some(&(_, arena)) = self.unsized_records.iter().find(|record| record.0 == instruction.id) {
+                instruction.op = Op::Gep(Type::array(Type::I32, (self.layout.stride(arena) / 4).into()));
+            }
+        }
+    }
+
+    /// Parameters were made as steps needed them, but must have the first ids.
+    fn put_parameters_first(&mut self) {
+        let function = &mut self.function;
+        let order: Vec<ValueId> =
+            self.parameters.iter().copied().chain(function.instructions().map(|instruction| instruction.id)).collect();
+        let mut renamed = vec![ValueId(0); order.len()];
+        for (new, old) in order.iter().enumerate() {
+            renamed[old.index()] = ValueId(new as u32);
+        }
+        let rename = |operand: &mut Operand| {
+            if let Operand::Value(id) = operand {
+                *id = renamed[id.index()];
+            }
+        };
+        function.types = order.iter().map(|old| function.types[old.index()].clone()).collect();
+        for block in &mut function.blocks {
+            for instruction in &mut block.instructions {
+                instruction.id = renamed[instruction.id.index()];
+                instruction.operands.iter_mut().for_each(rename);
+            }
+            block.terminator.operand_mut().map(rename);
+        }
+    }
+
+    fn state_attributes(&mut self) {
+        let function = &mut self.function;
+        // Cells are also reached through loaded pointers.
+        let no_alias = |parameter: &Parameter| matches!(parameter, Parameter::Buffer(Arena::Input | Arena::Output));
+        function.parameters = (self.layout.parameters.iter())
+            .map(|parameter| self.style.no_alias && no_alias(parameter))
+            .map(|holds| Vec::from_iter(holds.then_some(ValueAttribute::NoAlias)))
+            .collect();
+        function
+            .attributes
+            .insert("amdgpu-flat-work-group-size".into(), Some(format!("1,{}", self.layout.group_limit)));
+        if self.style.states_unused_inputs {
+            let mut unused = NEVER_USED.to_vec();
+            if !function.types.contains(&Type::pointer(Space::Flat)) {
+                unused.extend(USED_BY_FLAT_POINTERS);
+            }
+            if self.invariants.iter().all(|known| known.0 != Invariant::GroupSize) {
+                unused.push("dispatch-ptr");
+            }
+            function.attributes.extend(unused.iter().map(|input| (format!("amdgpu-no-{input}"), Some(String::new()))));
+        }
+    }
+}

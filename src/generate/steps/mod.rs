@@ -1,0 +1,155 @@
+//! The table of steps: for each kind, how often it is taken, when it may be, and what emits it.
+
+mod arithmetic;
+mod atomics;
+mod control;
+mod lds;
+mod memory;
+mod time;
+
+pub use control::{Loop, MAX_TRIPS};
+pub use time::readings_are_exact;
+
+use super::Capabilities;
+use super::builder::Builder;
+use super::choices::{Choices, holder_of};
+use crate::behaviour::Clock;
+use fastrand::Rng;
+use std::fmt;
+
+struct Row {
+    feature: &'static str,
+    /// The percentage of kernels that may take this step. Leaving features out lets the rest meet more often.
+    share: u32,
+    /// Against the other steps that the kernel may take. A kernel has about 15 steps and a total weight of about 130.
+    weight: u32,
+    supported: fn(&Capabilities) -> bool,
+    ready: fn(&Builder) -> bool,
+    emit: fn(&mut Builder),
+}
+
+const fn row(feature: &'static str, share: u32, weight: u32, emit: fn(&mut Builder)) -> Row {
+    Row { feature, share, weight, supported: |_| true, ready: |_| true, emit }
+}
+
+impl Row {
+    const fn when(self, ready: fn(&Builder) -> bool) -> Row {
+        Row { ready, ..self }
+    }
+
+    const fn needs(self, supported: fn(&Capabilities) -> bool) -> Row {
+        Row { supported, ..self }
+    }
+}
+
+/// The first row is always on the menu, and stands in for a step that is not ready.
+const TABLE: &[Row] = &[
+    row("binary", 100, 18, arithmetic::binary),
+    row("narrowed", 65, 12, arithmetic::narrowed),
+    row("shift", 65, 8, arithmetic::shift),
+    row("division", 30, 7, arithmetic::division),
+    row("compare", 50, 5, arithmetic::compare),
+    row("boolean", 25, 6, arithmetic::boolean),
+    row("select", 60, 8, arithmetic::select),
+    row("cast", 50, 6, arithmetic::cast),
+    row("min-max", 50, 8, arithmetic::min_max),
+    row("bits", 45, 9, arithmetic::bits),
+    row("overflow", 30, 8, arithmetic::overflow),
+    row("saturating", 30, 8, arithmetic::saturating),
+    row("float-add", 35, 10, arithmetic::float_add),
+    row("far-offset", 30, 7, memory::far_access),
+    row("volatile", 25, 7, memory::volatile_access),
+    row("reload", 20, 6, memory::reload),
+    row("uniform-branch", 45, 7, |b| control::branch(b, true)).when(control::may_nest),
+    row("divergent-branch", 55, 9, |b| control::branch(b, false)).when(control::may_nest),
+    row("uniform-loop", 35, 7, |b| control::repeat(b, true)).when(control::may_loop),
+    row("divergent-loop", 35, 7, |b| control::repeat(b, false)).when(control::may_loop),
+    row("break", 45, 18, control::leave_loop).when(control::may_leave_loop),
+    row("early-return", 15, 6, control::early_return).when(control::may_return),
+    row("barrier", 10, 5, lds::barrier).when(|b| b.control_is_uniform()),
+    row("exchange", 30, 8, lds::exchange).when(lds::may_exchange),
+    row("lds-pair", 55, 14, lds::pair).when(lds::has_room),
+    row("lds-near-miss", 25, 8, lds::near_miss).when(lds::has_room),
+    row("cycle-counter", 35, 10, |b| time::clock(b, Clock::Cycle)),
+    row("steady-counter", 35, 10, |b| time::clock(b, Clock::Steady)).needs(Capabilities::has_steady_counter),
+    row("sleep", 40, 11, time::sleeps),
+    row("owned-atomic", 40, 11, atomics::owned),
+    row("contended-atomic", 35, 10, atomics::contended),
+    row("owned-lds-atomic", 25, 9, atomics::owned_in_lds).when(lds::has_room),
+    row("contended-lds-atomic", 22, 9, atomics::contended_in_lds).when(lds::may_exchange),
+];
+
+const _: () = assert!(TABLE.len() <= u128::BITS as usize);
+
+/// A kind of step.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Feature(usize);
+
+impl Feature {
+    pub fn all() -> impl Iterator<Item = Feature> {
+        (0..TABLE.len()).map(Feature)
+    }
+
+    pub fn name(self) -> &'static str {
+        TABLE[self.0].feature
+    }
+}
+
+impl fmt::Debug for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Features(u128);
+
+impl Features {
+    pub fn contains(self, feature: Feature) -> bool {
+        self.0 >> feature.0 & 1 != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Feature> {
+        Feature::all().filter(move |&feature| self.contains(feature))
+    }
+}
+
+impl std::ops::BitOrAssign for Features {
+    fn bitor_assign(&mut self, other: Features) {
+        self.0 |= other.0;
+    }
+}
+
+/// The weight of each row in one kernel; 0 for those that it leaves out.
+pub struct Menu([u32; TABLE.len()]);
+
+impl Menu {
+    pub fn new(seed: u64, capabilities: &Capabilities) -> Menu {
+        let mut rng = Rng::with_seed(seed);
+        Menu(std::array::from_fn(|index| {
+            let row = &TABLE[index];
+            if rng.u32(..100) < row.share && (row.supported)(capabilities) { row.weight } else { 0 }
+        }))
+    }
+
+    fn row_for(&self, kind: u16) -> usize {
+        holder_of((u32::from(kind) * self.0.iter().sum::<u32>()) >> u16::BITS, self.0.iter().copied())
+    }
+}
+
+/// Lowers the recipe's next `count` steps, or as many as there are and as fit. A step that holds others, such as a
+/// loop, calls this in turn.
+pub fn run(b: &mut Builder, count: usize) {
+    for _ in 0..count {
+        // A region gets its steps even in a full kernel, or the last one would always be empty.
+        if b.is_full() && b.regions.len() != 1 {
+            return;
+        }
+        let Some(step) = b.steps.next() else { return };
+        let index = Some(b.menu.row_for(step.kind)).filter(|&index| (TABLE[index].ready)(b)).unwrap_or(0);
+        b.features |= Features(1 << index);
+        let outer = std::mem::replace(&mut b.dice, Choices::new(step.choices));
+        (TABLE[index].emit)(b);
+        b.dice = outer;
+    }
+}
