@@ -14,8 +14,9 @@ pub struct RunOptions<'a> {
     /// The most instructions that all waves together may run.
     pub step_limit: u64,
     pub bias: Bias,
-    /// The kernel is known to be free of data races, so two waves that race on LDS across a barrier break a rule.
-    pub race_free: bool,
+    /// Turns on `Rule::LdsPendingAtBarrier`. Set it only if the kernel has no data race and a release fence of a
+    /// scope other than `*one-as` comes before each of its barriers: otherwise LLVM rightly leaves out the wait.
+    pub barriers_order_lds: bool,
     /// Called after each instruction.
     pub trace: Option<&'a dyn Fn(&Traced)>,
     /// The byte whose last store `Run::last_store` reports.
@@ -30,7 +31,7 @@ impl Default for RunOptions<'_> {
             // A few seconds of emulation.
             step_limit: 100_000_000,
             bias: Bias::None,
-            race_free: false,
+            barriers_order_lds: false,
             trace: None,
             last_store_to: None,
         }

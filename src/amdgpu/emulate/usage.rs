@@ -1,6 +1,9 @@
 //! The registers that an instruction names, which the machine's rules check without running it.
 
 use super::wave::{Slot, VGPR_COUNT};
+use crate::amdgpu::instruction::Instruction;
+use crate::amdgpu::operand::{Operand, Place};
+use std::fmt;
 use std::ops::{BitOr, BitOrAssign};
 
 /// A set of VGPRs and scalar registers.
@@ -11,14 +14,34 @@ pub struct Registers {
     scalars: [u64; 3],
 }
 
-/// Implicit operands such as VCC and M0 belong here too; EXEC and SCC need not, since no load writes them.
+/// EXEC, SCC and M0 count only where they are named, since LLVM loads into none of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub reads: Registers,
     pub writes: Registers,
 }
 
+impl Usage {
+    pub fn named_by(instruction: &Instruction) -> Usage {
+        let mut usage = Usage::default();
+        for operation in instruction.operations() {
+            operation.src.iter().for_each(|source| usage.reads.add(source));
+            usage.writes.add(&operation.dst);
+            usage.writes.add(&operation.flag);
+        }
+        usage
+    }
+}
+
 impl Registers {
+    fn add(&mut self, operand: &Operand) {
+        match operand.place {
+            Place::Vgpr(first) => self.add_vgprs(first.into(), operand.dwords.into()),
+            Place::Scalar(first) => self.add_scalars(Slot(first), operand.dwords.into()),
+            _ => {}
+        }
+    }
+
     pub fn add_vgprs(&mut self, first: usize, count: usize) {
         insert(&mut self.vgprs, first, count);
     }
@@ -27,9 +50,14 @@ impl Registers {
         insert(&mut self.scalars, first.0.into(), count);
     }
 
+    pub fn has_scalar(&self, slot: Slot) -> bool {
+        self.scalars.get(usize::from(slot.0) / 64).is_some_and(|word| word >> (slot.0 % 64) & 1 != 0)
+    }
+
     #[inline(always)]
     pub fn intersects(&self, other: &Registers) -> bool {
-        self.common(other) != Registers::default()
+        let common = self.common(other);
+        common.vgprs.iter().chain(&common.scalars).fold(0, |any, word| any | word) != 0
     }
 
     #[inline(always)]
@@ -37,11 +65,11 @@ impl Registers {
         self.zip(other, |a, b| a & b)
     }
 
-    pub fn vgprs(&self) -> impl DoubleEndedIterator<Item = usize> {
+    pub fn vgprs(&self) -> impl Iterator<Item = usize> {
         members(&self.vgprs)
     }
 
-    pub fn scalars(&self) -> impl DoubleEndedIterator<Item = Slot> {
+    pub fn scalars(&self) -> impl Iterator<Item = Slot> {
         members(&self.scalars).map(|slot| Slot(slot as u8))
     }
 
@@ -51,6 +79,13 @@ impl Registers {
             vgprs: std::array::from_fn(|word| combine(self.vgprs[word], other.vgprs[word])),
             scalars: std::array::from_fn(|word| combine(self.scalars[word], other.scalars[word])),
         }
+    }
+}
+
+impl fmt::Display for Registers {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let names = self.vgprs().map(|number| format!("v{number}")).chain(self.scalars().map(|slot| slot.to_string()));
+        f.write_str(&names.collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -76,6 +111,6 @@ fn insert(words: &mut [u64], first: usize, count: usize) {
     }
 }
 
-fn members(words: &[u64]) -> impl DoubleEndedIterator<Item = usize> {
+fn members(words: &[u64]) -> impl Iterator<Item = usize> {
     (0..words.len() * 64).filter(|bit| words[bit / 64] >> (bit % 64) & 1 != 0)
 }

@@ -1,6 +1,7 @@
 //! The registers of one wave: all that an ALU instruction can read or change.
 
 use crate::amdgpu::operand::{Operand, Place, scalar};
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 pub const MAX_LANES: usize = 64;
@@ -53,6 +54,21 @@ impl Slot {
     #[inline(always)]
     pub fn plus(self, dwords: u8) -> Slot {
         Slot(self.0.wrapping_add(dwords))
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let pair = match Slot(self.0 & !1) {
+            _ if *self == Slot::M0 => return f.write_str("m0"),
+            Slot(..Slot::SGPR_COUNT) => return write!(f, "s{}", self.0),
+            Slot::VCC => "vcc",
+            Slot::EXEC => "exec",
+            Slot::FLAT_SCRATCH => "flat_scratch",
+            Slot::XNACK_MASK => "xnack_mask",
+            _ => return write!(f, "ttmp{}", self.0 - scalar::TTMP),
+        };
+        write!(f, "{pair}_{}", ["lo", "hi"][usize::from(self.0 & 1)])
     }
 }
 
