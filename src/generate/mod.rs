@@ -6,6 +6,7 @@
 
 mod builder;
 mod choices;
+mod inputs;
 mod layout;
 mod operands;
 mod places;
@@ -13,5 +14,6 @@ mod recipe;
 mod steps;
 mod values;
 
+pub use inputs::{DEFAULT_INPUTS, Grid, NoInputs, inputs};
 pub use recipe::{Capabilities, Recipe};
 pub use steps::{Feature, Features};

@@ -17,7 +17,7 @@ const NARROWED_WIDTHS: &[u32] =
 const IMMEDIATES: &[i64] = &[-32769, -32768, -17, -16, 3, 5, 7, 10, 64, 65, 255, 32767, 32768, 65535, 65536];
 
 /// Beyond this, inputs are reused: each costs two instructions, and 1,024 lanes' worth of data.
-const INPUT_BYTES: u32 = 32;
+const INPUT_BYTES: u32 = 20;
 
 /// With more results than this waiting for a use, the oldest is stored.
 const WAITING_RESULTS: usize = 3;
@@ -69,7 +69,7 @@ impl Builder<'_> {
         // In a branch or loop, an older result is left for the code that all lanes run.
         if waiting.len() > WAITING_RESULTS && self.regions.is_empty() {
             self.observe(waiting[0]);
-        } else if self.dice.percent(10) {
+        } else if self.dice.percent(6) {
             self.observe(value);
         }
     }
@@ -104,7 +104,7 @@ impl Builder<'_> {
         let enough_inputs = self.layout.stride(Arena::Input) >= INPUT_BYTES;
 
         let mut found = self.waiting(exact).filter(|_| self.dice.percent(85));
-        found = found.or_else(|| self.waiting(resizable).filter(|_| self.dice.percent(25)));
+        found = found.or_else(|| self.waiting(resizable).filter(|_| self.dice.percent(35)));
         if found.is_none() && (enough_inputs || self.dice.percent(65)) {
             found = self.any_of(exact);
         }

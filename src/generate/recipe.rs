@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::choices::{ChoiceBytes, Choices, Step};
 use super::steps::{self, Features};
-use crate::ir::{Case, print};
+use crate::ir::{Case, launch_comments, print};
 use arbitrary::{Arbitrary, Unstructured};
 use fastrand::Rng;
 use std::fmt;
@@ -42,10 +42,10 @@ pub struct Recipe {
     steps: Vec<Step>,
 }
 
-/// No step starts once the kernel has this many instructions. Closing what is open adds about 25, for a mean of 115:
+/// No step starts once the kernel has this many instructions. Closing what is open adds about 10, for a mean of 115:
 /// enough for features to meet, and little enough to compile in about 5 ms.
 fn budget(bytes: &mut Unstructured) -> arbitrary::Result<usize> {
-    Ok(55 + usize::from(u8::arbitrary(bytes)?) * 80 / 256)
+    Ok(66 + usize::from(u8::arbitrary(bytes)?) * 80 / 256)
 }
 
 /// Takes all the bytes there are, where a derived `Vec` would stop after one step on average.
@@ -98,6 +98,8 @@ impl Recipe {
 /// The runnable `.ll` file, which is what `cargo fuzz fmt` shows.
 impl fmt::Debug for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&print::kernel(&self.lower(&Capabilities::ALL).kernel, print::NEWEST_LLVM))
+        let case = self.lower(&Capabilities::ALL);
+        f.write_str(&print::kernel(&case.kernel, print::NEWEST_LLVM))?;
+        case.launches.iter().try_for_each(|launch| write!(f, "\n{}", launch_comments::print(launch)))
     }
 }

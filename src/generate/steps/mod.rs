@@ -44,10 +44,10 @@ impl Row {
 
 /// The first row is always on the menu, and stands in for a step that is not ready.
 const TABLE: &[Row] = &[
-    row("binary", 100, 18, arithmetic::binary),
-    row("narrowed", 65, 12, arithmetic::narrowed),
-    row("shift", 65, 8, arithmetic::shift),
-    row("division", 30, 7, arithmetic::division),
+    row("binary", 100, 20, arithmetic::binary),
+    row("narrowed", 70, 17, arithmetic::narrowed),
+    row("shift", 65, 10, arithmetic::shift),
+    row("division", 35, 9, arithmetic::division),
     row("compare", 50, 5, arithmetic::compare),
     row("boolean", 25, 6, arithmetic::boolean),
     row("select", 60, 8, arithmetic::select),
@@ -64,7 +64,7 @@ const TABLE: &[Row] = &[
     row("divergent-branch", 55, 9, |b| control::branch(b, false)).when(control::may_nest),
     row("uniform-loop", 35, 7, |b| control::repeat(b, true)).when(control::may_loop),
     row("divergent-loop", 35, 7, |b| control::repeat(b, false)).when(control::may_loop),
-    row("break", 45, 18, control::leave_loop).when(control::may_leave_loop),
+    row("break", 55, 25, control::leave_loop).when(control::may_leave_loop),
     row("early-return", 15, 6, control::early_return).when(control::may_return),
     row("barrier", 10, 5, lds::barrier).when(|b| b.control_is_uniform()),
     row("exchange", 30, 8, lds::exchange).when(lds::may_exchange),
