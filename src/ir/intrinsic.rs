@@ -54,6 +54,9 @@ macro_rules! intrinsics {
 }
 
 impl Intrinsic {
+    /// The name of [`Intrinsic::Ldexp`] before LLVM 17.
+    pub const OLD_LDEXP: &str = "amdgcn.ldexp";
+
     /// Whether older versions of LLVM have it for `i32` alone, with no type in its name.
     pub fn was_only_i32(self) -> bool {
         use Intrinsic::*;

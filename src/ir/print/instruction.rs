@@ -9,6 +9,8 @@ use crate::ir::{
 };
 use std::fmt::{self, Display, Write};
 
+const LDEXP_SINCE: u32 = 17;
+
 pub(super) struct Body<'a> {
     symbols: Symbols<'a>,
     function: &'a Function,
@@ -160,6 +162,9 @@ impl<'a> Body<'a> {
     ) -> fmt::Result {
         let result = &self.function.types[instruction.id.index()];
         let name = fmt::from_fn(|f| {
+            if intrinsic == Intrinsic::Ldexp && self.llvm < LDEXP_SINCE && matches!(result, Type::Scalar(_)) {
+                return write!(f, "@llvm.{}.{}", Intrinsic::OLD_LDEXP, Mangled(result));
+            }
             write!(f, "@llvm.{}", intrinsic.name())?;
             if intrinsic.was_only_i32() && *result == Type::I32 {
                 return Ok(());
