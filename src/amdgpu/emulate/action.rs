@@ -8,28 +8,11 @@ use super::scalar::control::{self, Condition, Control};
 use super::scalar::state::{self, StateAccess};
 use super::stop::{Fault, Fidelity};
 use super::usage::Usage;
+use super::vector::{self, Prepared};
 use super::wave::Slot;
 use crate::amdgpu::instruction::{Encoding, Instruction};
 use crate::amdgpu::isa::Isa;
 use crate::amdgpu::opcodes::Opcode;
-use vector::Prepared;
-
-/// Until the vector ALU is wired in, none of its instructions is modelled.
-mod vector {
-    use super::*;
-    pub enum Prepared {}
-    impl Prepared {
-        pub fn execute(&self, _: &mut crate::amdgpu::emulate::wave::Wave) -> crate::amdgpu::emulate::Outcome {
-            match *self {}
-        }
-    }
-    pub fn prepare(_: &Instruction, _: &Isa) -> Option<Prepared> {
-        None
-    }
-    pub fn fidelity(_: &Opcode) -> Fidelity {
-        Fidelity::NotModelled
-    }
-}
 
 pub enum Action {
     Vector(Prepared),
@@ -87,7 +70,7 @@ impl Action {
 
 /// Names the opcode, or the whole instruction if only these operands of it are not modelled.
 fn not_modelled(instruction: &Instruction, isa: &'static Isa) -> Box<Fault> {
-    match instruction.operations().find(|operation| fidelity(operation.opcode) == Fidelity::NotModelled) {
+    match instruction.operations().find(|operation| fidelity(operation.opcode, isa) == Fidelity::NotModelled) {
         Some(operation) => Fault::not_modelled(operation.opcode.mnemonic),
         None => Fault::not_modelled(format!("`{}`", instruction.display(isa))),
     }
@@ -95,13 +78,13 @@ fn not_modelled(instruction: &Instruction, isa: &'static Isa) -> Box<Fault> {
 
 /// Every opcode of a target, with how well it is modelled.
 pub fn opcode_fidelities(isa: &Isa) -> impl Iterator<Item = (&'static Opcode, Fidelity)> {
-    isa.opcodes().iter().map(|opcode| (opcode, fidelity(opcode)))
+    isa.opcodes().iter().map(move |opcode| (opcode, fidelity(opcode, isa)))
 }
 
-fn fidelity(opcode: &Opcode) -> Fidelity {
+fn fidelity(opcode: &Opcode, isa: &Isa) -> Fidelity {
     let name = opcode.name;
     if alu::is_modelled(name) || control::is_modelled(name) || state::is_modelled(name) {
         return Fidelity::Exact;
     }
-    memory::fidelity(name).unwrap_or_else(|| vector::fidelity(opcode))
+    memory::fidelity(name).unwrap_or_else(|| vector::fidelity(opcode, isa))
 }

@@ -21,6 +21,7 @@ mod segments;
 mod stop;
 mod trace;
 pub mod usage;
+mod vector;
 pub mod wave;
 
 pub use action::opcode_fidelities;

@@ -1,0 +1,92 @@
+//! The vector ALU.
+//!
+//! `meanings` says what each opcode does to one lane. A `Step` wraps a meaning in operand fetch, modifiers, masking
+//! and write-back. An instruction is one step, or several that all read before any writes: the halves of a packed
+//! operation, of a dual one, of a swap.
+//!
+//! Floats round to nearest even. Under any other rounding mode an instruction with a float result is not modelled.
+
+mod cross_lane;
+mod destination;
+mod dual;
+mod float;
+mod kernel;
+mod meanings;
+mod source;
+mod split;
+mod step;
+mod table;
+mod word;
+
+use super::stop::{Fault, Fidelity, Outcome, Rule};
+use super::wave::Wave;
+use crate::amdgpu::instruction::Instruction;
+use crate::amdgpu::isa::Isa;
+use crate::amdgpu::opcodes::Opcode;
+use cross_lane::OneLane;
+use kernel::{Results, Value};
+use step::Step;
+use table::Entry;
+
+/// An instruction with everything resolved that does not depend on the wave.
+pub struct Prepared(Form);
+
+enum Form {
+    Nothing,
+    Single(Step),
+    Together(Vec<Step>),
+    /// With the rule on its operands that the pair breaks, if any.
+    Dual(Box<[Step; 2]>, Option<&'static str>),
+    OneLane(OneLane),
+}
+
+/// Room for operands and results in flight. It carries nothing from one instruction to the next.
+#[derive(Default)]
+pub struct Buffers {
+    sources: [Value; 3],
+    results: [Results; split::MAX_STEPS],
+}
+
+/// `None` if the instruction is not modelled.
+pub fn prepare(instruction: &Instruction, isa: &Isa) -> Option<Prepared> {
+    let operation = &instruction.operation;
+    let form = match (table::lookup(isa, operation.opcode)?, &instruction.dual) {
+        (Entry::Nothing, _) => Form::Nothing,
+        (Entry::OneLane(access), _) => Form::OneLane(OneLane::new(*access, operation)?),
+        (Entry::Lanewise(meaning), None) => split::into_steps(meaning, operation)?,
+        (Entry::Lanewise(meaning), Some(second)) => {
+            let Entry::Lanewise(second_meaning) = table::lookup(isa, second.opcode)? else { return None };
+            let steps = [Step::new(meaning, operation)?, Step::new(second_meaning, second)?];
+            Form::Dual(Box::new(steps), dual::broken_rule(operation, second))
+        }
+    };
+    Some(Prepared(form))
+}
+
+pub fn fidelity(opcode: &Opcode, isa: &Isa) -> Fidelity {
+    match table::lookup(isa, opcode) {
+        None => Fidelity::NotModelled,
+        Some(Entry::Lanewise(meaning)) if meaning.approximate => Fidelity::Approximate,
+        Some(_) => Fidelity::Exact,
+    }
+}
+
+impl Prepared {
+    #[inline]
+    pub fn execute(&self, wave: &mut Wave, buffers: &mut Buffers) -> Outcome {
+        match &self.0 {
+            Form::Nothing => Ok(()),
+            Form::Single(step) => step::run(std::slice::from_ref(step), wave, buffers),
+            Form::Together(steps) => step::run(steps, wave, buffers),
+            Form::Dual(_, Some(rule)) => Err(Fault::illegal(Rule::IllegalOperands, *rule)),
+            Form::Dual(..) if wave.size != dual::WAVE_SIZE => {
+                Err(Fault::illegal(Rule::IllegalOperands, "a dual instruction needs a wave of 32 lanes"))
+            }
+            Form::Dual(steps, None) => step::run(&steps[..], wave, buffers),
+            Form::OneLane(access) => {
+                access.execute(wave);
+                Ok(())
+            }
+        }
+    }
+}
