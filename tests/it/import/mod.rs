@@ -1,0 +1,52 @@
+//! Printing and importing, against LLVM's own parser and verifier.
+
+mod files;
+mod intrinsics;
+mod round_trip;
+mod wrappers;
+
+use std::sync::LazyLock;
+use wavesmith::compile::import::Imported;
+use wavesmith::compile::{Compiler, Llvm};
+use wavesmith::ir::{Kernel, print};
+
+static TOOLCHAIN: LazyLock<Llvm> = LazyLock::new(|| Llvm::find(None).unwrap());
+
+fn versions() -> impl Iterator<Item = (u32, Llvm)> {
+    (print::OLDEST_LLVM..=print::NEWEST_LLVM).map(|major| (major, Llvm::find(Some(&major.to_string())).unwrap()))
+}
+
+fn try_import(llvm: &Llvm, bytes: impl AsRef<[u8]>) -> Result<Imported, String> {
+    Compiler::new(llvm).import(bytes.as_ref(), "test.ll").unwrap().map_err(|error| error.to_string())
+}
+
+pub fn import(bytes: impl AsRef<[u8]>) -> Imported {
+    try_import(&TOOLCHAIN, bytes).unwrap()
+}
+
+/// The first kernel of a module.
+fn kernel_in(llvm: &Llvm, text: &str) -> Kernel {
+    let imported = try_import(llvm, text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    imported.kernels[0].kernel.clone().unwrap_or_else(|reason| panic!("{reason}\n{text}"))
+}
+
+fn reprint(text: &str) -> String {
+    print::kernel(&kernel_in(&TOOLCHAIN, text), print::NEWEST_LLVM)
+}
+
+/// Asserts that a kernel comes back from LLVM as it was printed.
+pub fn assert_fixed_point(kernel: &Kernel) {
+    let text = print::kernel(kernel, print::NEWEST_LLVM);
+    assert_same_text(&reprint(&text), &text);
+}
+
+#[track_caller]
+fn assert_same_text(actual: &str, expected: &str) {
+    actual.lines().zip(expected.lines()).for_each(|(actual, expected)| assert_eq!(actual, expected));
+    assert_eq!(actual, expected);
+}
+
+#[track_caller]
+fn assert_holds(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+}
