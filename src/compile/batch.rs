@@ -33,7 +33,7 @@ impl Llvm {
 
     /// What a module costs beyond its kernels, in kernels of a hundred instructions.
     fn module_cost(&self) -> f64 {
-        if self.is_library() { 0.7 } else { 5.0 }
+        if self.is_library() { 0.5 } else { 5.0 }
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Options {
     pub bisect_limit: Option<i32>,
     /// Puts a stack trace with names into the message of a crash, which makes a crash dearer.
     pub symbolize: bool,
+    /// Uses a process that has compiled nothing else, as `llc` does, so that no earlier bug can interfere.
+    pub fresh_process: bool,
     /// For one module or kernel. It counts CPU time and time asleep, but not the wait for a core.
     pub time_limit: Duration,
     /// Resident bytes.
@@ -34,6 +36,7 @@ impl Default for Options {
             verify: false,
             bisect_limit: None,
             symbolize: false,
+            fresh_process: false,
             // A thousand times what a generated kernel needs, which leaves room for a sanitized debug build.
             time_limit: Duration::from_secs(10),
             memory_limit: 2 << 30,

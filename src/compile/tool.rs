@@ -5,7 +5,7 @@ use super::worker::protocol::{End, Job, Limits, Machine, Reply, Request, Setup, 
 use super::worker::{Deadline, Pool};
 use super::{Config, EnvironmentError, Options, Outcome, TripleSpelling};
 use object::read::elf::ElfFile64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -33,7 +33,7 @@ pub enum Product {
 }
 
 impl Location {
-    pub fn path(&self) -> &PathBuf {
+    pub fn path(&self) -> &Path {
         let (Location::Library(path) | Location::Program(path)) = self;
         path
     }
@@ -91,7 +91,7 @@ impl Tool {
                     options: [config.backend_options(), checks].concat(),
                     stack_trace: options.symbolize,
                     // The count of passes never starts again.
-                    single_use: options.bisect_limit.is_some(),
+                    single_use: options.bisect_limit.is_some() || options.fresh_process,
                 };
                 Task::Library {
                     path: path.into(),
@@ -116,8 +116,11 @@ impl Tool {
                 program(path, config.opt_arguments(spelling).unwrap_or_else(|| vec!["-S".into()]), options)
             }
             Location::Library(path) => {
-                let setup =
-                    Setup { options: config.pipeline_options(), stack_trace: options.symbolize, single_use: false };
+                let setup = Setup {
+                    options: config.pipeline_options(),
+                    stack_trace: options.symbolize,
+                    single_use: options.fresh_process,
+                };
                 // `opt` is given no level for the code generator, and so takes none.
                 let machine = Machine { level: 0, ..machine(config, spelling) };
                 Task::Library { path: path.into(), setup, job: Job::Transform { machine, pipeline: config.pipeline() } }
@@ -183,7 +186,7 @@ impl Tool {
     }
 }
 
-fn program(path: &PathBuf, mut arguments: Vec<String>, options: &Options) -> Task {
+fn program(path: &Path, mut arguments: Vec<String>, options: &Options) -> Task {
     if !options.symbolize {
         arguments.push("-disable-symbolication".into());
     }

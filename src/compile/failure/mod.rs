@@ -68,12 +68,12 @@ pub(super) fn read(end: &End, log: &str) -> Reading {
     let log: String = log.split_inclusive('\n').filter(|line| !line.starts_with("BISECT: ")).collect();
     let stack = Stack::of(&log);
     // Only the first message counts: LLVM goes on after some errors, and then often crashes.
-    let first = log.split_inclusive('\n').scan(0, |start, line| {
+    let mut lines = log.split_inclusive('\n').scan(0, |start, line| {
         let rest = &log[*start..];
         *start += line.len();
         Some((line.trim_end(), rest))
     });
-    let message = first.into_iter().find(|(line, _)| is_message(line));
+    let message = lines.find(|(line, _)| is_message(line));
     let cause = match (message, end) {
         (Some((line, _)), _)
             if line.contains("IO failure on output stream") || line.contains("No space left on device") =>
@@ -259,7 +259,8 @@ fn sanitizer(line: &str, rest: &str) -> String {
 /// such an error, so a stack dump would be that of something later.
 fn diagnostic(line: &str) -> Cause<'_> {
     let text = line.rsplit_once("error: ").map_or(line, |(_, text)| text);
-    let text = capture(pattern!(r"^[^ ]*:[0-9]+(?::[0-9]+)?: (.*)"), text).unwrap_or(text);
+    // The assembler's errors have no column, and may begin with a symbol.
+    let text = capture(pattern!(r"^[^ ]*:[0-9]+:[0-9]+: (.*)|^(?:[^ ]*:0: )?(?:[^ ]+: )?(.*)"), text).unwrap_or(text);
     let function = capture(pattern!(r"in function '([^']*)'|in function ([^ ]+) "), text);
     let text = capture(pattern!(r"^in function .*?\): (.*)"), text).unwrap_or(text);
     // A callee's name is the module's own.

@@ -20,7 +20,7 @@ pub fn capture<'a>(pattern: &Regex, text: &'a str) -> Option<&'a str> {
 /// A message without its names, addresses and numbers.
 pub fn phrase(message: &str) -> String {
     let variable = pattern!(
-        r#"\(in function: .*|\b(?:in|for|of) function:? ['"@]?[^ ]+|(^|[ (])(?:'[^']*'|"[^"]*")|[%$@](?:"[^"]*"|[A-Za-z0-9_.$-]+)"#
+        r#"\(in function: .*|\b(?:in|for|of) function:? (?:'[^']*'|[^ ]+)|(^|[ (])(?:'[^']*'|"[^"]*")|[%$@](?:"[^"]*"|[A-Za-z0-9_.$-]+)"#
     );
     let named = variable.replace_all(message, |found: &Captures| match found.get(1) {
         Some(before) => format!("{}_", before.as_str()),
@@ -47,7 +47,8 @@ impl Operation {
         let name = capture(pattern!(r"(?:^|= |: )(?:[a-z-]+ )*([A-Z][A-Za-z0-9_]+)(?: |$)"), text)?;
         let operands = text.split(" :: ").next().unwrap_or_default();
         let ty = capture(pattern!(r"%[^ ,(]+\((<[^>]+>|[a-z]+[0-9]+)\)"), operands);
-        Some(Operation { name: without_widths(name), class: ty.map(class) })
+        // A debug instruction does nothing with its operand, whatever its type.
+        Some(Operation { name: without_widths(name), class: ty.filter(|_| !name.starts_with("DBG_")).map(class) })
     }
 
     /// Reads `t5: i64,ch = ReadSteadyCounter t0` or `intrinsic %llvm.amdgcn.perm`.

@@ -79,9 +79,10 @@ pub fn libraries_for(llc: &Path, major: u32) -> impl Iterator<Item = Candidate> 
     linked.into_iter().chain(beside).chain(installed)
 }
 
+/// The `opt` of a static build. Where `llc` uses a library, that does the same work more cheaply.
 pub fn opt_beside(llc: &Path) -> Option<Location> {
     let opt = fs::canonicalize(llc).ok()?.with_file_name("opt");
-    opt.is_file().then_some(Location::Program(opt))
+    (opt.is_file() && linked_library(llc).is_none()).then_some(Location::Program(opt))
 }
 
 /// A library that an `llc` does not use may be left over from an older build, so it is not taken.

@@ -3,7 +3,7 @@
 
 use libloading::Library;
 use std::error::Error;
-use std::ffi::{OsStr, c_char, c_int, c_void};
+use std::ffi::{OsStr, c_char, c_int, c_uint, c_void};
 
 /// Any of LLVM's opaque references.
 pub type Ref = *mut c_void;
@@ -36,7 +36,6 @@ functions! {
     LLVMContextCreate() -> Ref;
     LLVMContextDispose(Ref);
     LLVMContextSetDiagnosticHandler(Ref, extern "C" fn(Ref, Ref), Ref);
-    LLVMContextSetDiscardValueNames(Ref, c_int);
     LLVMGetDiagInfoDescription(Ref) -> Message;
     LLVMGetDiagInfoSeverity(Ref) -> c_int;
     LLVMDisposeMessage(Message);
@@ -51,6 +50,11 @@ functions! {
     LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut Message) -> c_int;
     LLVMVerifyModule(Ref, c_int, *mut Message) -> c_int;
     LLVMPrintModuleToString(Ref) -> Message;
+    LLVMGetFirstFunction(Ref) -> Ref;
+    LLVMGetNextFunction(Ref) -> Ref;
+    LLVMIsDeclaration(Ref) -> c_int;
+    LLVMCreateStringAttribute(Ref, Text, c_uint, Text, c_uint) -> Ref;
+    LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
 
     LLVMCreatePassBuilderOptions() -> Ref;
     LLVMDisposePassBuilderOptions(Ref);

@@ -32,7 +32,7 @@ pub enum Task {
 pub struct Setup {
     pub options: Vec<String>,
     pub stack_trace: bool,
-    /// The job leaves something behind that would change the next one.
+    /// The process does this job and no other.
     pub single_use: bool,
 }
 

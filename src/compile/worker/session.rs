@@ -7,7 +7,7 @@ use super::protocol::{self, Job, Machine, Setup};
 use crate::compile::{import, retarget};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_int};
+use std::ffi::{CStr, CString, c_int, c_uint};
 use std::io::{self, Write};
 use std::os::unix::net::UnixStream;
 use std::ptr::null_mut;
@@ -16,6 +16,8 @@ use std::ptr::null_mut;
 const MODULE_NAME: &CStr = c"<stdin>";
 /// `LLVMReturnStatusAction`.
 const RETURN_STATUS: c_int = 2;
+/// `LLVMAttributeFunctionIndex`.
+const FUNCTION_INDEX: c_uint = !0;
 /// `LLVMDiagnosticSeverity`, in order.
 const SEVERITIES: [&str; 4] = ["error", "warning", "remark", "note"];
 
@@ -40,6 +42,9 @@ struct Context<'a> {
 }
 
 /// Does the supervisor's jobs until it is killed.
+///
+/// Value names are kept: discarding them gains nothing, and once a module is parsed it makes LLVM
+/// 15 and 16 corrupt their heap.
 pub fn serve(api: &Api, setup: &Setup, supervisor: &UnixStream) -> io::Result<()> {
     let options: Vec<CString> = setup.options.iter().map(|option| c_string(option)).collect();
     let arguments: Vec<_> =
@@ -157,7 +162,24 @@ impl<'a> Context<'a> {
         let (mut buffer, mut message) = (null_mut(), null_mut());
         // SAFETY: the module is valid, and the buffer is read before it is disposed of.
         unsafe {
-            (api.LLVMContextSetDiscardValueNames)(self.handle, object.into());
+            // `llc` tells LLVM that AMDGPU has no C library. The C API does not in every version, and
+            // would then take a function called `sqrtf` for the standard one.
+            let key = c"no-builtins";
+            let attribute = (api.LLVMCreateStringAttribute)(
+                self.handle,
+                key.as_ptr(),
+                key.count_bytes() as c_uint,
+                c"".as_ptr(),
+                0,
+            );
+            let mut function = (api.LLVMGetFirstFunction)(module);
+            while !function.is_null() {
+                if (api.LLVMIsDeclaration)(function) == 0 {
+                    (api.LLVMAddAttributeAtIndex)(function, FUNCTION_INDEX, attribute);
+                }
+                function = (api.LLVMGetNextFunction)(function);
+            }
+
             if (api.LLVMTargetMachineEmitToMemoryBuffer)(
                 machine.handle,
                 module,
