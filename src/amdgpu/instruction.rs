@@ -16,7 +16,7 @@
 //! | `v_fmamk`, `v_fmaak` and kin | result | | always `src[0] * src[1] + src[2]` |
 //! | Memory | what is loaded or returned, if anything | | at `ADDRESS`, `DATA`, `DATA1`, `BASE`, `OFFSET` |
 
-use super::opcodes::Opcode;
+use super::opcodes::{Opcode, Traits};
 use super::operand::Operand;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,6 +61,7 @@ pub struct Operation {
     pub omod: OutputScale,
     /// The raw `op_sel` bits, which `v_permlane16` and kin use as flags. Selection of halves is in the operands.
     pub op_sel: u8,
+    pub op_sel_hi: u8,
     pub detail: Detail,
 }
 
@@ -121,9 +122,11 @@ pub struct HardwareRegister {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MemoryAccess {
     /// In bytes, already scaled. For `ds_swizzle_b32` it is the pattern.
-    pub offset: i32,
+    pub offset: i64,
     /// The second offset of a two-address LDS instruction, likewise.
-    pub offset1: i32,
+    pub offset1: i64,
+    /// A scalar load encodes `offset` beside a register offset, even if it is zero.
+    pub both_offsets: bool,
     pub glc: bool,
     pub slc: bool,
     pub dlc: bool,
@@ -192,7 +195,15 @@ impl Operation {
             clamp: false,
             omod: OutputScale::One,
             op_sel: 0,
+            op_sel_hi: 0,
             detail: Detail::None,
         }
+    }
+
+    /// For a two-address LDS instruction, the bytes in one unit of its encoded offsets.
+    pub(super) fn pair_stride(&self) -> Option<i64> {
+        let element = 4 * i64::from(self.src[slot::DATA].dwords.max(self.dst.dwords / 2));
+        let elements = if self.opcode.has(Traits::PAIR64) { 64 } else { 1 };
+        self.opcode.has(Traits::PAIR | Traits::PAIR64).then_some(element * elements)
     }
 }

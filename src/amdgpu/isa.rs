@@ -1,6 +1,6 @@
 //! How each target encodes and executes instructions, one row each.
 
-use super::opcodes::{self, Opcode};
+use super::opcodes::{Opcode, Opcodes};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Isa {
@@ -43,6 +43,6 @@ impl Isa {
 
     /// Every opcode, at the position that its `id` gives.
     pub fn opcodes(&self) -> &'static [Opcode] {
-        opcodes::of(self)
+        &Opcodes::of(self).rows
     }
 }

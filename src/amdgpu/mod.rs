@@ -6,6 +6,7 @@ pub mod code_object;
 pub mod decode;
 pub mod instruction;
 pub mod isa;
+mod layout;
 pub mod opcodes;
 pub mod operand;
 mod print;
