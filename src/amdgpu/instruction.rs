@@ -125,7 +125,7 @@ pub struct MemoryAccess {
     pub offset: i64,
     /// The second offset of a two-address LDS instruction, likewise.
     pub offset1: i64,
-    /// A scalar load encodes `offset` beside a register offset, even if it is zero.
+    /// A scalar load spells out `offset` beside a register offset. That changes its bytes even if `offset` is zero.
     pub both_offsets: bool,
     pub glc: bool,
     pub slc: bool,

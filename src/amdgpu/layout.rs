@@ -92,6 +92,8 @@ pub struct Wait {
 }
 
 pub struct Smem {
+    /// The bytes in one unit of an immediate offset.
+    pub offset_unit: i64,
     pub glc: Field,
     pub dlc: Field,
     /// Bits that enable the immediate and the register offset. Without them, both are always there.
@@ -162,7 +164,7 @@ const GFX7: Layout = Layout {
     first_vop1_in_vop3: 384,
     vop3: Vop3 { opcode: Field(17, 9), op_sel: ABSENT, clamp: bit(11), clamp_with_flag: ABSENT },
     wait: Wait { vm: Field(0, 4), vm_high: ABSENT, exp: Field(4, 3), lgkm: Field(8, 4) },
-    smem: Smem { glc: ABSENT, dlc: ABSENT, enables: None },
+    smem: Smem { offset_unit: 4, glc: ABSENT, dlc: ABSENT, enables: None },
     ds: Ds { opcode: Field(18, 8), gds: bit(17) },
     mubuf: Mubuf {
         opcode: Field(18, 7),
@@ -215,7 +217,7 @@ const GFX9: Layout = Layout {
     first_vop1_in_vop3: 320,
     vop3: Vop3 { opcode: Field(16, 10), op_sel: Field(11, 4), clamp: bit(15), clamp_with_flag: bit(15) },
     wait: Wait { vm_high: Field(14, 2), ..GFX7.wait },
-    smem: Smem { glc: bit(16), dlc: ABSENT, enables: Some((bit(17), bit(14))) },
+    smem: Smem { offset_unit: 1, glc: bit(16), dlc: ABSENT, enables: Some((bit(17), bit(14))) },
     ds: Ds { opcode: Field(17, 8), gds: bit(16) },
     mubuf: Mubuf { addr64: ABSENT, slc: bit(17), ..GFX7.mubuf },
     flat: Flat { offset: Field(0, 13), segment: Field(14, 2), lds: bit(13), ..GFX7.flat },
@@ -252,7 +254,7 @@ const GFX11: Layout = Layout {
     cmpx_writes_mask: false,
     first_vop1_in_vop3: 384,
     wait: Wait { vm: Field(10, 6), vm_high: ABSENT, exp: Field(0, 3), lgkm: Field(4, 6) },
-    smem: Smem { glc: bit(14), dlc: bit(13), enables: None },
+    smem: Smem { offset_unit: 1, glc: bit(14), dlc: bit(13), enables: None },
     ds: GFX7.ds,
     mubuf: Mubuf {
         opcode: Field(18, 8),

@@ -4,9 +4,12 @@ pub mod emulate;
 
 pub mod code_object;
 pub mod decode;
+mod fuzz;
 pub mod instruction;
 pub mod isa;
 mod layout;
 pub mod opcodes;
 pub mod operand;
 mod print;
+
+pub use fuzz::fuzz_entry;

@@ -2,10 +2,19 @@
 
 use serde::Deserialize;
 
+/// LLVM nests five deep.
+const MAX_DEPTH: usize = 16;
+
+pub(super) fn kernels(note: &[u8]) -> Result<Vec<KernelMetadata>, rmp_serde::decode::Error> {
+    let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
+    deserializer.set_max_depth(MAX_DEPTH);
+    Ok(Note::deserialize(&mut deserializer)?.kernels)
+}
+
 #[derive(Deserialize)]
-pub(super) struct Note {
+struct Note {
     #[serde(rename = "amdhsa.kernels", default)]
-    pub kernels: Vec<KernelMetadata>,
+    kernels: Vec<KernelMetadata>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod descriptor;
 mod identity;
+mod link;
 mod load;
 mod metadata;
 
@@ -27,9 +28,11 @@ pub struct CodeObject {
     pub image: Vec<u8>,
     /// In order of address.
     pub sections: Vec<Section>,
-    /// Functions, variables and undefined symbols, in order of address.
+    /// Functions, variables and undefined symbols, in order of address. None overlap: aliases are left out.
     pub symbols: Vec<Symbol>,
     pub kernels: Vec<KernelCode>,
+    /// In order of address.
+    references: Vec<link::Reference>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -32,8 +32,8 @@ impl Decoder<'_> {
         if let Some(base) = source(&operation, slot::BASE) {
             operation.src[slot::BASE] = self.scalar_register(self.field(9, 6) * 2, base)?;
             match self.field(0, 8) {
-                dwords if self.bit(8) => access.offset = i64::from(dwords) * 4,
-                LITERAL => access.offset = i64::from(self.literal()?) * 4,
+                dwords if self.bit(8) => access.offset = i64::from(dwords) * self.layout.smem.offset_unit,
+                LITERAL => access.offset = i64::from(self.literal()?) * self.layout.smem.offset_unit,
                 code => operation.src[slot::OFFSET] = self.scalar_register(code, untyped(1))?,
             }
         }
@@ -67,7 +67,7 @@ impl Decoder<'_> {
             }
             if let Some(code) = register {
                 operation.src[slot::OFFSET] = self.scalar_register(code, untyped(1))?;
-                access.both_offsets = has_immediate;
+                access.both_offsets = access.offset != 0 || has_immediate && enables.is_some();
             }
         }
         self.finish_access(Encoding::Smem, operation, access)
