@@ -29,7 +29,8 @@ impl CodeObject {
         let (order, positions) = self.walk(kernel);
         let mut contents = Vec::new();
         for symbol in order.into_iter().map(|index| &self.symbols[index]) {
-            let name = if matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Undefined) { &symbol.name } else { "" };
+            let name =
+                if matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Undefined) { &symbol.name } else { "" };
             let bytes = self.bytes(symbol.addresses.clone()).unwrap_or_default();
             let references = self.references_in(symbol);
             let header = [symbol.kind as usize, name.len(), bytes.len(), references.len()];

@@ -142,7 +142,11 @@ impl CodeObject {
                 if name_bytes > MAX_NAME_BYTES {
                     return Err(error(format_args!("its symbols' names take over {} MiB", MAX_NAME_BYTES >> 20)));
                 }
-                self.symbols.push(Symbol { name: String::from_utf8_lossy(name).into(), addresses: start..start + size, kind });
+                self.symbols.push(Symbol {
+                    name: String::from_utf8_lossy(name).into(),
+                    addresses: start..start + size,
+                    kind,
+                });
             }
         }
         Ok(addresses)
@@ -156,7 +160,11 @@ impl CodeObject {
         for target in self.references.iter().map(|reference| reference.target) {
             unnamed.extend(self.section_at(target).map(|section| (target, section.symbol_kind())));
         }
-        candidates.extend(unnamed.into_iter().map(|(at, kind)| Symbol { name: String::new(), addresses: at..at, kind }));
+        candidates.extend(unnamed.into_iter().map(|(at, kind)| Symbol {
+            name: String::new(),
+            addresses: at..at,
+            kind,
+        }));
         // Of those that start together the largest wins, then the first.
         candidates.sort_by_key(|symbol| (symbol.addresses.start, !symbol.addresses.end));
         candidates.dedup_by(|later, kept| later.addresses.start < kept.addresses.end.max(kept.addresses.start + 1));

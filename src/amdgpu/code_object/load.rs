@@ -76,7 +76,13 @@ impl CodeObject {
     }
 
     /// Appends zeros to the image.
-    pub(super) fn add_section(&mut self, size: u64, alignment: u64, writable: bool, executable: bool) -> Result<Section> {
+    pub(super) fn add_section(
+        &mut self,
+        size: u64,
+        alignment: u64,
+        writable: bool,
+        executable: bool,
+    ) -> Result<Section> {
         let start = (self.image.len() as u64 + GAP).checked_next_multiple_of(alignment.max(GAP));
         let end = start.and_then(|start| start.checked_add(size)).filter(|&end| end <= MAX_IMAGE_SIZE);
         let end = end.ok_or_else(|| error(format_args!("it takes over {} MiB of memory", MAX_IMAGE_SIZE >> 20)))?;

@@ -80,7 +80,8 @@ impl Decoder<'_> {
 
     fn sdwa(&mut self, mut operation: Operation) -> Result<Instruction> {
         self.bits |= u64::from(self.next_dword()?) << 32;
-        let codes = [(32, 55), (9, 63)].map(|(at, scalar)| self.field(at, 8) + u32::from(!self.bit(scalar)) * FIRST_VGPR);
+        let codes =
+            [(32, 55), (9, 63)].map(|(at, scalar)| self.field(at, 8) + u32::from(!self.bit(scalar)) * FIRST_VGPR);
         self.short_operands(&mut operation, self.field(17, 8), codes)?;
         if self.literal.is_some() || operation.opcode.has(Traits::SHORT) {
             return Err(self.invalid("SDWA cannot extend this instruction"));
@@ -154,7 +155,11 @@ impl Decoder<'_> {
     }
 
     fn accumulator(&self, operation: &Operation, slot: Slot) -> Slot {
-        if operation.opcode.has(Traits::MATRIX) { Slot { dwords: slot.dwords / self.mask_dwords, ..slot } } else { slot }
+        if operation.opcode.has(Traits::MATRIX) {
+            Slot { dwords: slot.dwords / self.mask_dwords, ..slot }
+        } else {
+            slot
+        }
     }
 
     pub(super) fn vop3(&mut self) -> Result<Instruction> {

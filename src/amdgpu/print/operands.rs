@@ -40,7 +40,9 @@ impl Display for Operand {
             Place::PrivateBase => f.write_str("src_private_base"),
             Place::PrivateLimit => f.write_str("src_private_limit"),
             Place::Inline(248) if self.dwords == 2 => f.write_str("0.15915494309189532"),
-            Place::Inline(code @ FIRST_INLINE_FLOAT..) => f.write_str(INLINE_FLOATS[usize::from(code - FIRST_INLINE_FLOAT)]),
+            Place::Inline(code @ FIRST_INLINE_FLOAT..) => {
+                f.write_str(INLINE_FLOATS[usize::from(code - FIRST_INLINE_FLOAT)])
+            }
             Place::Inline(code) => write!(f, "{}", inline_integer(code)),
             Place::Literal(bits) if self.could_be_inline(bits) => write!(f, "lit({bits:#x})"),
             // The assembler takes a sign-extended 16-bit literal only as a negative number.

@@ -114,7 +114,8 @@ impl Printer<'_, '_> {
     }
 
     fn dpp(&mut self, dpp: Dpp) -> fmt::Result {
-        let lanes = |bits: u32, count: u32, width: u32| list((0..count).map(move |lane| bits >> (lane * width) & (count - 1)));
+        let lanes =
+            |bits: u32, count: u32, width: u32| list((0..count).map(move |lane| bits >> (lane * width) & (count - 1)));
         match dpp.pattern {
             DppPattern::Dpp8(bits) => write!(self.out, " dpp8:{}", lanes(bits, 8, 3)),
             DppPattern::QuadPerm(bits) => write!(self.out, " quad_perm:{}", lanes(bits.into(), 4, 2)),
@@ -142,7 +143,11 @@ impl Printer<'_, '_> {
 fn half(operand: &Operand, names_halves: bool) -> &'static str {
     match operand.place {
         Place::Vgpr(_) if names_halves && operand.ty.is_16_bit() => {
-            if operand.select == Select::Word1 { ".h" } else { ".l" }
+            if operand.select == Select::Word1 {
+                ".h"
+            } else {
+                ".l"
+            }
         }
         _ => "",
     }

@@ -179,7 +179,7 @@ impl Addressing {
             return None;
         }
         let sources = &instruction.operation.src;
-        let (address, base, immediate) = (vgpr(&sources[slot::ADDRESS]), &sources[slot::BASE], access.offset);
+        let (address, base, immediate) = (vgpr(&sources[slot::ADDRESS]), &sources[slot::BASE], access.offset as i32);
         Some(match (instruction.encoding, base.place) {
             (Encoding::Flat, _) => Addressing::Flat { address: address?, immediate },
             (Encoding::Global, Place::None) => Addressing::Global { address: address?, base: None, immediate },

@@ -18,7 +18,7 @@ pub struct ScalarLoad {
     /// The base is a buffer's descriptor rather than an address.
     buffer: bool,
     offset: ScalarSource,
-    immediate: i32,
+    immediate: i64,
 }
 
 /// Whether the load goes through a descriptor, and its size in dwords.
@@ -41,7 +41,7 @@ impl ScalarLoad {
 
     pub fn execute(&self, context: &mut Context, bus: &mut Bus) -> Outcome {
         let wave = &mut context.wave;
-        let offset = self.offset.read(wave).wrapping_add_signed(self.immediate.into());
+        let offset = self.offset.read(wave).wrapping_add_signed(self.immediate);
         let (address, in_range) = if self.buffer {
             let descriptor = BufferDescriptor::read(wave, self.base);
             let left = (descriptor.stride().max(1) * descriptor.records()).saturating_sub(offset & !3);
