@@ -219,7 +219,7 @@ impl Places<'_> {
     #[inline]
     fn row(&self) -> Option<std::ops::Range<usize>> {
         let count = self.lanes.trailing_ones() as usize;
-        if self.lanes != u64::MAX && self.lanes != u32::MAX.into() {
+        if self.lanes != u64::MAX && self.lanes != u64::from(u32::MAX) {
             return None;
         }
         let first = self.offsets[0];
