@@ -57,7 +57,7 @@ const VALUE_KEYWORDS: &[&str] = &[
 /// These change how a value is passed.
 pub const ABI_KEYWORDS: &[&str] = &["inreg", "signext", "zeroext", "byref", "byval", "sret"];
 /// These make some values poison.
-const RESTRICTING_KEYWORDS: &[&str] = &["range", "nofpclass"];
+const RESTRICTING_KEYWORDS: &[&str] = &["range", "nofpclass", "align"];
 
 /// Metadata that lets LLVM assume something of the kernel. Any other kind that is not kept is a hint.
 const PROMISES: &[&str] = &[
@@ -146,8 +146,21 @@ impl Reader<'_> {
         attributes.collect()
     }
 
-    pub fn call_attribute(&self, call: Value, place: u32, keyword: &str) -> Option<Attribute> {
+    fn call_attribute(&self, call: Value, place: u32, keyword: &str) -> Option<Attribute> {
         self.api.call_attribute(call, place, self.api.attribute_kind(keyword)?)
+    }
+
+    /// An attribute that changes how a value is passed, which the call has and its callee, if known, lacks.
+    pub fn spare_abi_attribute(&self, call: Value, callee: Option<Value>) -> Option<&'static str> {
+        let api = self.api;
+        ABI_KEYWORDS.iter().copied().find(|keyword| {
+            let is_spare = |place, kind| {
+                api.call_attribute(call, place, kind).is_some()
+                    && callee.and_then(|callee| api.function_attribute(callee, place, kind)).is_none()
+            };
+            let kind = api.attribute_kind(keyword);
+            kind.is_some_and(|kind| (RESULT_PLACE..=api.call_argument_count(call)).any(|place| is_spare(place, kind)))
+        })
     }
 
     /// The metadata of an instruction whose result has type `ty`.

@@ -2,7 +2,6 @@
 
 use super::Reason;
 use super::api::{Api, Value};
-use super::attribute::ABI_KEYWORDS;
 use super::function::Body;
 use super::listing::Line;
 use crate::ir::{CastOp, Intrinsic, Op, Operand, Type};
@@ -67,7 +66,7 @@ impl Body<'_, '_> {
             self.reader.unchecked.insert("the operand bundles of llvm.assume".into());
         }
         if api.function_is_variadic(api.call_type(call)) != 0 {
-            return Err(format!("the variadic call of @{} is not modelled", name.as_deref().unwrap_or("a pointer")));
+            return Err("variadic calls, such as those of printf, are not modelled".into());
         }
         let mut values: Vec<Value> = arguments(api, call).collect();
         let op = match (intrinsic, name) {
@@ -81,23 +80,23 @@ impl Body<'_, '_> {
             (None, Some(name)) if api.is_defined(callee) => {
                 if api.call_type(call) != api.global_type(callee)
                     || api.call_convention(call) != api.function_convention(callee)
+                    || self.reader.spare_abi_attribute(call, Some(callee)).is_some()
                 {
                     return Err(format!("@{name} is called with another type or convention than it has"));
                 }
                 Op::Call(self.reader.function_id(callee)?)
             }
-            (None, Some(name)) => external(name)?,
+            (None, Some(name)) => {
+                let with_name = |why| format!("{why}, in a call of @{name}");
+                return Ok(Some((external(&name)?, self.operands(values.into_iter()).map_err(with_name)?)));
+            }
             (None, None) => {
                 self.check_indirect(call)?;
                 values.insert(0, callee);
                 Op::CallIndirect
             }
         };
-        let operands = self.operands(values.into_iter());
-        Ok(Some(match op {
-            Op::CallExternal(ref name) => (op.clone(), operands.map_err(|why| format!("@{name}: {why}"))?),
-            _ => (op, operands?),
-        }))
+        Ok(Some((op, self.operands(values.into_iter())?)))
     }
 
     /// An indirect call has no place for a convention or for attributes.
@@ -106,10 +105,7 @@ impl Body<'_, '_> {
         if api.call_convention(call) != 0 {
             return Err("an indirect call with a calling convention is not modelled".into());
         }
-        let is_used = |keyword: &&&str| {
-            (0..=api.call_argument_count(call)).any(|place| self.reader.call_attribute(call, place, keyword).is_some())
-        };
-        match ABI_KEYWORDS.iter().find(is_used) {
+        match self.reader.spare_abi_attribute(call, None) {
             Some(keyword) => Err(format!("an indirect call with {keyword} is not modelled")),
             None => Ok(()),
         }
@@ -150,9 +146,9 @@ fn intrinsic(api: &Api, callee: Value, name: &str) -> Option<Intrinsic> {
     stems.filter(|stem| api.intrinsic_id(&format!("llvm.{stem}")) == id).find_map(|stem| INTRINSICS.get(stem).copied())
 }
 
-fn external(name: String) -> Result<Op, Reason> {
+fn external(name: &str) -> Result<Op, Reason> {
     match OUT_OF_SCOPE.iter().find(|(part, _)| name.starts_with("llvm.amdgcn.") && name.contains(part)) {
         Some((_, topic)) => Err(format!("{topic} are out of scope (@{name})")),
-        None => Ok(Op::CallExternal(name)),
+        None => Ok(Op::CallExternal(name.to_owned())),
     }
 }

@@ -4,18 +4,20 @@
 //! loads its own argument, or for a pointer gets its own slice of the buffer; `inreg` ones take lane 0's. A slice
 //! in the LDS or in private memory is copied there before the call, and back after it.
 
-use super::api::{Api, Module, RESULT_PLACE, Value, linkage};
+use super::api::{Api, Attribute, Module, RESULT_PLACE, Value, linkage};
 use super::attribute::ABI_KEYWORDS;
 use super::types::Types;
 use super::{Reason, Role, reach};
 use crate::ir::print::Name;
-use crate::ir::{Scalar, Space, Type};
+use crate::ir::{Launch, Scalar, Space, Type};
 use rustc_hash::FxHashSet;
 
 const GROUP_LANES: u64 = 64;
 /// The least that a pointer points to. Several such slices for each lane fit in the LDS.
 const SLICE_BYTES: u64 = 128;
 const MAX_SLICE_BYTES: u64 = 4096;
+/// Leaves half of the LDS to the function.
+const MAX_LDS_BYTES: u64 = Launch::MAX_LDS_BYTES as u64 / 2;
 /// Slices are copied in pieces of this size.
 const PIECE_BYTES: u64 = 16;
 
@@ -76,6 +78,7 @@ fn unused_name(taken: &mut FxHashSet<String>, mut name: String) -> String {
 #[derive(Default)]
 struct Parts {
     globals: String,
+    lds_bytes: u64,
     parameters: Vec<String>,
     before_call: Vec<String>,
     after_call: Vec<String>,
@@ -123,7 +126,7 @@ impl Writer<'_, '_> {
     }
 
     fn finish(self, callee: Value, call: String) -> String {
-        let Parts { globals, parameters, before_call, after_call } = self.parts;
+        let Parts { globals, parameters, before_call, after_call, .. } = self.parts;
         let is_word = |value: &str| value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b",-".contains(&byte));
         let modes = self.api.string_attributes(callee).into_iter().filter(|(key, value)| {
             MODE_ATTRIBUTES.contains(&key.as_str()) && is_word(value) && !value.contains("dynamic")
@@ -159,7 +162,7 @@ impl Writer<'_, '_> {
         spelled.collect()
     }
 
-    fn attribute(&self, callee: Value, place: u32, keyword: &str) -> Option<super::api::Attribute> {
+    fn attribute(&self, callee: Value, place: u32, keyword: &str) -> Option<Attribute> {
         self.api.function_attribute(callee, place, self.api.attribute_kind(keyword)?)
     }
 
@@ -170,6 +173,10 @@ impl Writer<'_, '_> {
         let name = format!("%arg{index}");
         if let Type::Scalar(Scalar::Pointer(space)) = ty {
             let bytes = self.slice_bytes(callee, index + 1)?;
+            self.parts.lds_bytes += if space == Space::Local { bytes * GROUP_LANES } else { 0 };
+            if self.parts.lds_bytes > MAX_LDS_BYTES {
+                return Err("a function with so many pointers into the LDS cannot be wrapped".into());
+            }
             return Ok(self.slice(name, space, bytes, is_uniform));
         }
         let spelling = self.api.print_type(self.api.type_of(parameter));

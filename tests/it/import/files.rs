@@ -131,6 +131,13 @@ fn what_cannot_be_represented_has_a_reason() {
         (body("call void @f(i32 1)") + "define void @f() {\nret void\n}", "another type or convention"),
         (body("load [5000 x i8], ptr addrspace(1) %p"), "over 4096 elements"),
         (body("load i8, ptr @g") + "@g = global [4294967297 x i8] zeroinitializer", "@g has over 64 MiB"),
+        (body("call void @f(i32 inreg 1)") + "define void @f(i32) {\nret void\n}", "another type or convention"),
+        (format!("define void @f({}) {{\nret void\n}}", ["ptr addrspace(3)"; 5].join(",")), "so many pointers"),
+        (
+            body("call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()")
+                + "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400}",
+            "code object versions before 5",
+        ),
         (chain(64, "_"), "nested over 64 deep"),
         (chain(15, "_, _"), "parts"),
         ("define void @f(...) {\nret void\n}".to_owned(), "cannot be wrapped"),

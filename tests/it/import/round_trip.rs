@@ -4,6 +4,7 @@ use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use wavesmith::generate::{Capabilities, Recipe};
+use wavesmith::ir::launch_comments;
 
 /// Every kind of instruction, constant, flag and attribute, spelled as the printer spells it.
 const LANGUAGE: &str = include_str!("language.ll");
@@ -47,8 +48,11 @@ fn every_version_reads_what_is_printed_for_it() {
 
 /// The import orders symbols, attributes and metadata in its own way, and leaves out what is not reached.
 fn assert_survives(llvm: &Llvm, major: u32, recipe: &Recipe) {
-    let generated = recipe.lower(&Capabilities { llvm_major: major }).kernel;
-    let first = kernel_in(llvm, &print::kernel(&generated, major));
+    let case = recipe.lower(&Capabilities { llvm_major: major });
+    let (file, generated) = (print::case(&case, major), case.kernel);
+    let first = kernel_in(llvm, &file);
+    let launches = launch_comments::parse(&file).unwrap().into_iter().map(|stated| stated.for_kernel(&first).unwrap());
+    assert_eq!(launches.collect::<Vec<_>>(), case.launches);
     let steps = |kernel: &Kernel| {
         let words = |line: &str| {
             let mut words: Vec<String> = line.split([' ', ',', '(', ')']).map(str::to_owned).collect();
