@@ -6,6 +6,12 @@ pub enum Clock {
     Steady,
 }
 
+impl std::fmt::Display for Clock {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(if *self == Clock::Cycle { "cycle counter" } else { "steady counter" })
+    }
+}
+
 /// The bits of a sleep's immediate that the hardware uses.
 pub const SLEEP_MASK: u32 = 0x7f;
 

@@ -9,6 +9,7 @@ pub use expectation::*;
 pub use memory::*;
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 /// What machine code did in one launch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,4 +32,15 @@ pub enum Event {
     Load(u64),
     /// An instruction wrote the watched byte at this address. An atomic update is a `Store` alone.
     Store(u64),
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Event::ClockRead(clock, value) => write!(f, "{clock} {value:#x}"),
+            Event::Sleep(immediate) => write!(f, "sleep {immediate}"),
+            Event::Load(address) => write!(f, "load {address:#x}"),
+            Event::Store(address) => write!(f, "store {address:#x}"),
+        }
+    }
 }

@@ -1,0 +1,189 @@
+//! Compiles kernels for one configuration and judges each.
+
+use super::execute::{Execution, nothing_to_compare, stopped};
+use super::{Defect, Judgement, Source, Subject};
+use crate::amdgpu::code_object::{CodeObject, Identity};
+use crate::amdgpu::emulate::{Machine, Program};
+use crate::compile::{
+    Batch, Compiler, Config, EnvironmentError, FailureKind, KernelCode, Llvm, Options, Outcome, Variant,
+};
+use crate::ir::{Case, Kernel};
+use std::sync::Arc;
+
+type Result<T> = std::result::Result<T, EnvironmentError>;
+
+/// How hard to look.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rigour {
+    pub compile: Options,
+    /// Repeats each launch with other garbage and other orders of waves.
+    pub every_seed: bool,
+}
+
+impl Rigour {
+    pub fn thorough(verify: bool) -> Rigour {
+        Rigour { compile: Options { verify, ..Options::default() }, every_seed: true }
+    }
+
+    /// What it takes to see a defect again.
+    pub fn to_repeat(defect: &Defect) -> Rigour {
+        Rigour::thorough(defect.failure().is_some_and(|failure| failure.kind == FailureKind::MachineVerifier))
+    }
+}
+
+/// One thread's compiler and emulator.
+pub struct Judge {
+    compiler: Compiler,
+    machine: Machine,
+}
+
+impl Judge {
+    pub fn new(llvm: &Llvm) -> Judge {
+        Judge { compiler: Compiler::new(llvm), machine: Machine::default() }
+    }
+
+    pub fn llvm(&self) -> &Llvm {
+        self.compiler.llvm()
+    }
+
+    pub fn compiler(&mut self) -> &mut Compiler {
+        &mut self.compiler
+    }
+
+    /// Judges one kernel in a module of its own.
+    pub fn judge_case(&mut self, case: &Case, config: Config, rigour: Rigour) -> Result<Judgement> {
+        Ok(self.judge_cases([case.clone()], config, rigour)?.remove(0))
+    }
+
+    /// Judges kernels that have not been seen before, in one module.
+    pub fn judge_cases(
+        &mut self,
+        cases: impl IntoIterator<Item = Case>,
+        config: Config,
+        rigour: Rigour,
+    ) -> Result<Vec<Judgement>> {
+        let mut subjects: Vec<Subject> = cases.into_iter().map(Subject::new).collect();
+        self.judge_all(&mut subjects.iter_mut().collect::<Vec<_>>(), config, rigour)
+    }
+
+    /// Judges kernels in one module.
+    pub fn judge_all(
+        &mut self,
+        subjects: &mut [&mut Subject],
+        config: Config,
+        rigour: Rigour,
+    ) -> Result<Vec<Judgement>> {
+        let cases: Vec<Arc<Case>> = subjects.iter().map(|subject| subject.case().clone()).collect();
+        let kernels: Vec<&Kernel> = cases.iter().map(|case| &case.kernel).collect();
+        let batch = Batch::new(self.llvm(), &kernels);
+        let mut subjects: Vec<_> = subjects.iter_mut().map(|subject| Ok(&mut **subject)).collect();
+        self.judge(Source::Batch(&batch), &mut subjects, config, rigour)
+    }
+
+    /// Judges each kernel of the source. One that has a reason in place of a subject is only compiled.
+    pub fn judge(
+        &mut self,
+        source: Source,
+        subjects: &mut [std::result::Result<&mut Subject, &str>],
+        config: Config,
+        rigour: Rigour,
+    ) -> Result<Vec<Judgement>> {
+        let mut outcomes = source.compile(&mut self.compiler, config, &rigour.compile)?;
+        let unverified = Options { verify: false, ..rigour.compile };
+        let mut complaints = vec![None; outcomes.len()];
+        if outcomes.iter().any(is_verifier_error) {
+            let again = source.compile(&mut self.compiler, config, &unverified)?;
+            for ((outcome, again), complaint) in outcomes.iter_mut().zip(again).zip(&mut complaints) {
+                if is_verifier_error(outcome) && matches!(again, Outcome::Done(_)) {
+                    *complaint = Some(std::mem::replace(outcome, again));
+                }
+            }
+        }
+        let plain = config.without(Variant::DebugInfo).without(Variant::DebugLocations);
+        let twins =
+            if plain == config { Vec::new() } else { source.compile(&mut self.compiler, plain, &unverified)? };
+
+        let mut objects = Objects { llvm: self.llvm().description(), loaded: Vec::new() };
+        let mut judgements = Vec::with_capacity(outcomes.len());
+        for (index, (outcome, complaint)) in outcomes.into_iter().zip(complaints).enumerate() {
+            let code = match outcome.product() {
+                Ok(code) => code,
+                Err(outcome) => {
+                    judgements.push(not_compiled(outcome));
+                    continue;
+                }
+            };
+            let same_code = match twins.get(index) {
+                Some(Outcome::Done(twin)) => Some(objects.identity(twin)? == objects.identity(&code)?),
+                _ => None,
+            };
+            let judgement = match &mut subjects[index] {
+                Ok(subject) => self.execute(objects.load(&code)?, &code, subject, config, rigour, same_code.is_some()),
+                Err(reason) => Judgement::Inconclusive((*reason).to_owned()),
+            };
+            judgements.push(match (judgement, complaint) {
+                (defect @ Judgement::Defect(_), _) => defect,
+                _ if same_code == Some(false) => Defect::DebugInfoChangesCode.into(),
+                (_, Some(complaint)) => not_compiled(complaint),
+                (judgement, None) => judgement,
+            });
+        }
+        Ok(judgements)
+    }
+
+    fn execute(
+        &mut self,
+        object: &CodeObject,
+        code: &KernelCode,
+        subject: &mut Subject,
+        config: Config,
+        rigour: Rigour,
+        has_twin: bool,
+    ) -> Judgement {
+        let program = match Program::new(object, &code.symbol) {
+            Ok(program) => program,
+            Err(stop) => return stopped(stop, 0, 0),
+        };
+        let (machine, global_prefix) = (&mut self.machine, code.global_prefix.as_str());
+        let mut execution = Execution { machine, program: &program, global_prefix, wave_size: config.wave_size() };
+        execution.judge(&subject.trials(config), rigour.every_seed).unwrap_or_else(|empty| match has_twin {
+            // The machine code itself was compared.
+            true => Judgement::Pass(empty),
+            false => nothing_to_compare(&empty.left_out),
+        })
+    }
+}
+
+fn is_verifier_error(outcome: &Outcome<KernelCode>) -> bool {
+    matches!(outcome, Outcome::Failed(failure) if failure.kind == FailureKind::MachineVerifier)
+}
+
+fn not_compiled(outcome: Outcome<KernelCode>) -> Judgement {
+    match outcome {
+        Outcome::Failed(failure) => Defect::Compiler(*failure).into(),
+        Outcome::Invalid(message) => Judgement::Inconclusive(format!("this LLVM cannot read the kernel: {message}")),
+        Outcome::Done(_) => unreachable!("it was compiled"),
+    }
+}
+
+/// Loads each object file once, however many kernels it holds.
+struct Objects {
+    llvm: String,
+    loaded: Vec<(Arc<[u8]>, CodeObject)>,
+}
+
+impl Objects {
+    fn load(&mut self, code: &KernelCode) -> Result<&CodeObject> {
+        if let Some(index) = self.loaded.iter().position(|(bytes, _)| Arc::ptr_eq(bytes, &code.object)) {
+            return Ok(&self.loaded[index].1);
+        }
+        let broken = |reason: String| EnvironmentError::BrokenObject { program: self.llvm.clone(), reason };
+        let object = CodeObject::load(&code.object).map_err(|error| broken(error.to_string()))?;
+        Ok(&self.loaded.push_mut((code.object.clone(), object)).1)
+    }
+
+    fn identity(&mut self, code: &KernelCode) -> Result<Option<Identity>> {
+        let object = self.load(code)?;
+        Ok(object.kernel(&code.symbol).map(|kernel| object.identity(kernel)))
+    }
+}

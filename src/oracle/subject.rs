@@ -1,0 +1,91 @@
+//! A kernel under test, with what the reference expects of it. One subject serves every configuration.
+
+use crate::behaviour::{Expectation, Memory};
+use crate::compile::Config;
+use crate::ir::{BinaryOp, Case, Instruction, Intrinsic, IntrinsicKind, Op, Type};
+use crate::reference::{Environment, Profile, Reference, Unjudged};
+use std::sync::Arc;
+
+type Expectations = Vec<Result<Expectation, Unjudged>>;
+
+pub struct Subject {
+    case: Arc<Case>,
+    reference: Reference,
+    /// What each launch starts with.
+    memories: Vec<Memory>,
+    expectations: Vec<(Environment, Expectations)>,
+}
+
+/// A subject's launches in one environment.
+pub(super) struct Trials<'a> {
+    pub case: &'a Case,
+    pub memories: &'a [Memory],
+    pub expectations: &'a Expectations,
+}
+
+pub fn environment_of(config: Config) -> Environment {
+    Environment { wave_size: config.wave_size(), clocks: config.target.clocks }
+}
+
+impl Subject {
+    pub fn new(case: Case) -> Subject {
+        let memories = case.launches.iter().map(Memory::new).collect();
+        Subject { reference: Reference::new(&case.kernel), case: case.into(), memories, expectations: Vec::new() }
+    }
+
+    pub fn case(&self) -> &Arc<Case> {
+        &self.case
+    }
+
+    pub fn into_case(self) -> Case {
+        Arc::unwrap_or_clone(self.case)
+    }
+
+    /// Whether the reference gives every launch a meaning.
+    pub fn is_defined(&mut self, config: Config) -> bool {
+        self.trials(config).expectations.iter().all(Result::is_ok)
+    }
+
+    /// The values that one lane of the first launch computes.
+    pub fn profile(&mut self, config: Config, lane: u32) -> Option<Profile> {
+        let launch = self.case.launches.first()?;
+        Some(self.reference.profile(launch, &self.memories[0], environment_of(config), lane).ok()?.1)
+    }
+
+    pub(super) fn trials(&mut self, config: Config) -> Trials<'_> {
+        let environment = self.reference.normalize(environment_of(config));
+        let index = self.expectations.iter().position(|known| known.0 == environment).unwrap_or_else(|| {
+            let launches = self.case.launches.iter().zip(&self.memories);
+            let expected = launches.map(|(launch, memory)| self.reference.run(launch, memory, environment)).collect();
+            self.expectations.push((environment, expected));
+            self.expectations.len() - 1
+        });
+        Trials { case: &self.case, memories: &self.memories, expectations: &self.expectations[index].1 }
+    }
+}
+
+impl Trials<'_> {
+    /// More machine instructions than any correct code for this launch needs.
+    pub fn step_limit(&self, expectation: &Expectation) -> u64 {
+        // Unoptimized 64-bit division takes 400 instructions, and a compare-and-swap loop 64 rounds of 30.
+        const PER_STEP: u64 = 2_000;
+        // Loops over bits or bytes.
+        const PER_LOOPING_STEP: u64 = 200_000;
+        let is_looping = self.case.kernel.functions.iter().any(|function| {
+            let is_wide = |ty: &Type| ty.scalar().is_some_and(|scalar| scalar.bits() > 64) || ty.vector_length() > 8;
+            function.types.iter().any(is_wide) || function.instructions().any(becomes_a_loop)
+        });
+        let per_step = if is_looping { PER_LOOPING_STEP } else { PER_STEP };
+        expectation.wave_steps.saturating_add(100).saturating_mul(per_step)
+    }
+}
+
+fn becomes_a_loop(instruction: &Instruction) -> bool {
+    match instruction.op {
+        Op::Binary(op) => op == BinaryOp::FRem,
+        Op::Intrinsic(intrinsic) => {
+            intrinsic.kind() == IntrinsicKind::Effect && instruction.operands.len() > 2 || intrinsic == Intrinsic::Powi
+        }
+        _ => false,
+    }
+}
