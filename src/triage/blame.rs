@@ -1,0 +1,132 @@
+//! Where a reduced kernel fails: on which configurations, in which releases, and from which pass on.
+
+use super::Result;
+use super::reduce::Failing;
+use crate::compile::{Config, Emit, Isel, Llvm, OptLevel, Options};
+use crate::ir::print;
+use crate::oracle::{Judge, Judgement, Rigour, Subject, Verdict};
+use crate::target::Target;
+use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Blame {
+    pub configurations: Vec<Trial<Config>>,
+    /// The other installed LLVMs, by version, on the finding's configuration.
+    pub releases: Vec<Trial<String>>,
+    /// `None` if it fails with every optional pass off.
+    pub pass: Option<BlamedPass>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial<T> {
+    pub on: T,
+    pub verdict: Verdict,
+    /// Whether it failed as the finding does.
+    pub same: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BlamedPass {
+    pub name: String,
+    /// The least `-opt-bisect-limit` with which it fails.
+    pub limit: i32,
+}
+
+/// The LLVMs that are installed under their major versions. They are looked for when first needed.
+#[derive(Default)]
+pub struct Releases(OnceLock<Vec<Llvm>>);
+
+impl Releases {
+    pub fn none() -> Releases {
+        Releases(OnceLock::from(Vec::new()))
+    }
+
+    pub(super) fn all(&self) -> &[Llvm] {
+        // Leaves room for the releases of the next years.
+        let majors = print::OLDEST_LLVM..=print::NEWEST_LLVM + 6;
+        self.0.get_or_init(|| majors.filter_map(|major| Llvm::find(Some(&major.to_string())).ok()).collect())
+    }
+}
+
+/// A reduced kernel compiles in milliseconds, so a hang need not be waited out.
+pub(super) const BRIEF: Duration = Duration::from_secs(2);
+
+pub(super) fn brief(failing: &Failing) -> Rigour {
+    let rigour = Rigour::to_repeat(&failing.defect);
+    Rigour { compile: Options { time_limit: BRIEF, ..rigour.compile }, ..rigour }
+}
+
+/// Every target, selector and level that this LLVM has, with the variants that apply. The order is fixed, so that
+/// the first to fail does not depend on where a bug was found.
+fn grid(llvm: &Llvm, found: Config) -> impl Iterator<Item = Config> {
+    let selectors = Isel::ALL.into_iter().filter(move |&isel| isel != Isel::GiselNew || isel == found.isel);
+    let levels = [OptLevel::O2, OptLevel::O0, OptLevel::O1, OptLevel::O3];
+    let configs = selectors.flat_map(move |isel| {
+        levels.into_iter().flat_map(move |opt| {
+            Target::all().map(move |target| {
+                let variants = found.variants.iter().filter(|variant| variant.applies_to(target)).collect();
+                Config { target, isel, opt, variants }
+            })
+        })
+    });
+    configs.filter(|&config| llvm.supports(config).is_ok())
+}
+
+fn trial<T>(on: T, judgement: &Judgement, failing: &Failing) -> Trial<T> {
+    Trial { on, verdict: judgement.verdict(), same: judgement.defect().is_some_and(|it| it.is_like(&failing.defect)) }
+}
+
+pub(super) fn first_failing(judge: &mut Judge, failing: &Failing, found: Config) -> Result<Config> {
+    let mut subject = Subject::new(failing.case.clone());
+    let likely = |config: &Config| config.opt == OptLevel::O2 || config.opt == found.opt;
+    for config in grid(&judge.llvm().clone(), found).filter(likely).take_while(|&config| config != found) {
+        if trial((), &judge.judge_all(&mut [&mut subject], config, brief(failing))?[0], failing).same {
+            return Ok(config);
+        }
+    }
+    Ok(found)
+}
+
+pub(super) fn configurations(judge: &mut Judge, failing: &Failing, found: Config) -> Result<Vec<Trial<Config>>> {
+    let mut subject = Subject::new(failing.case.clone());
+    let mut configs: Vec<Config> = grid(judge.llvm(), found).collect();
+    configs.sort();
+    let judge_on =
+        |config| Ok(trial(config, &judge.judge_all(&mut [&mut subject], config, brief(failing))?[0], failing));
+    configs.into_iter().map(judge_on).collect()
+}
+
+/// A release that cannot be driven, or lacks the configuration, is left out.
+pub(super) fn releases(releases: &Releases, failing: &Failing, config: Config) -> Vec<Trial<String>> {
+    let judge_with = |llvm: &Llvm| {
+        let judgement = Judge::new(llvm).judge_case(&failing.case, config, brief(failing)).ok()?;
+        Some(trial(llvm.version().to_string(), &judgement, failing))
+    };
+    releases.all().iter().filter_map(judge_with).collect()
+}
+
+/// Bisects on `-opt-bisect-limit`.
+pub(super) fn pass(judge: &mut Judge, failing: &Failing, config: Config) -> Result<Option<BlamedPass>> {
+    let rigour = brief(failing);
+    let limited = |limit| Rigour { compile: Options { bisect_limit: Some(limit), ..rigour.compile }, ..rigour };
+    let text = print::kernel(&failing.case.kernel, judge.llvm().version().major);
+    let last_pass = |judge: &mut Judge, limit| -> Result<_> {
+        Ok(judge.compiler().compile(text.as_bytes(), config, Emit::Object, &limited(limit).compile)?.last_pass)
+    };
+    let mut subject = Subject::new(failing.case.clone());
+    let mut fails = |judge: &mut Judge, limit| -> Result<bool> {
+        Ok(trial((), &judge.judge_all(&mut [&mut subject], config, limited(limit))?[0], failing).same)
+    };
+    if failing.defect.verdict() == Verdict::CompileTimeout || fails(judge, 0)? {
+        return Ok(None);
+    }
+    let Some(all) = last_pass(judge, i32::MAX)? else { return Ok(None) };
+    let (mut good, mut bad) = (0, all.number);
+    while bad - good > 1 {
+        let middle = good.midpoint(bad);
+        *if fails(judge, middle)? { &mut bad } else { &mut good } = middle;
+    }
+    Ok(last_pass(judge, bad)?.map(|run| BlamedPass { name: run.name, limit: bad }))
+}

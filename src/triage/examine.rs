@@ -1,0 +1,201 @@
+//! Traces a campaign's failure to its bugs as cheaply as it can, and reduces only what it cannot explain.
+
+use super::reduce::Failing;
+use super::steering::{self, Rule, Steering, starters};
+use super::{Dossier, Investigator, Known, Rank, Result, Sighting, Signature};
+use crate::compile::{Config, EnvironmentError};
+use crate::ir::Case;
+use crate::oracle::{Judgement, Rigour};
+
+/// Each bug that is found in a kernel is steered round to see whether another lies behind it, up to this many.
+const MOST_BUGS_IN_A_KERNEL: usize = 4;
+
+pub struct Triage<'a> {
+    pub investigator: Investigator<'a>,
+    pub known: &'a mut Known,
+    pub reduce: bool,
+}
+
+/// A failure with its place in the campaign.
+struct Incident {
+    failing: Failing,
+    config: Config,
+    kernel: u64,
+}
+
+impl Triage<'_> {
+    /// Returns a sighting for each bug in the kernel; `known` has absorbed them. After the compiler's deadline
+    /// this still returns at least one, as far reduced as it got.
+    pub fn examine(&mut self, failing: Failing, config: Config, kernel: u64) -> Result<Vec<Sighting>> {
+        let mut sightings: Vec<Sighting> = Vec::new();
+        let mut next = Some(failing);
+        while let Some(failing) = next.take().filter(|_| sightings.len() < MOST_BUGS_IN_A_KERNEL) {
+            let incident = Incident { failing, config, kernel };
+            let (sighting, is_sole) = self.identify(&incident)?;
+            if sightings.iter().any(|earlier| earlier.id == sighting.id) && !sighting.was_reduced {
+                break;
+            }
+            self.known.absorb(&sighting);
+            if !is_sole {
+                next = unless_interrupted(self.behind(&sighting.id, &incident))?.flatten();
+            }
+            sightings.push(sighting);
+        }
+        Ok(sightings)
+    }
+
+    /// Also says whether the kernel is known to hold no other bug.
+    fn identify(&mut self, incident: &Incident) -> Result<(Sighting, bool)> {
+        let coarse = Signature::coarse(&incident.failing.defect, incident.config, None);
+        let is_crash = incident.failing.defect.failure().is_some();
+        let repeat = match is_crash {
+            true => self.known.contains(&coarse.id).then(|| coarse.id.clone()),
+            false => unless_interrupted(self.recognise(incident, coarse.rank))?.flatten(),
+        };
+        match repeat {
+            Some(id) if !self.deserves_another_look(&id, incident) => {
+                Ok((incident.sighting(id, coarse.rank), !is_crash))
+            }
+            repeat => {
+                let llvm = self.investigator.judge.llvm();
+                let mut dossier = Dossier::unreduced(llvm, incident.failing.clone(), incident.config);
+                let mut steering = Steering::default();
+                let finished = unless_interrupted(self.investigate(&mut dossier, &mut steering, repeat.as_deref()))?;
+                let id = repeat.filter(|_| finished.is_none()).unwrap_or_else(|| dossier.signature.id.clone());
+                let dossier = (!self.known.contains(&id)).then(|| Box::new(dossier));
+                Ok((
+                    Sighting { was_reduced: self.reduce, steering, dossier, ..incident.sighting(id, coarse.rank) },
+                    false,
+                ))
+            }
+        }
+    }
+
+    /// The known bug whose rules cure the failure.
+    fn recognise(&mut self, incident: &Incident, rank: Rank) -> Result<Option<String>> {
+        let suspects = self.known.suspects(rank, incident.config);
+        let all = suspects.iter().flat_map(|(_, bug)| &bug.steering.rules).collect();
+        let mut attempts: Vec<(&String, Vec<&Rule>)> =
+            suspects.iter().map(|&(id, bug)| (id, bug.steering.rules.iter().collect())).collect();
+        attempts.retain(|(_, rules)| steering::apply(rules.iter().copied(), &incident.failing.case).is_some());
+        if let [(most_frequent, _), _, ..] = attempts[..] {
+            attempts.push((most_frequent, all));
+        }
+        for (id, rules) in attempts {
+            if incident.is_cured_by(rules, &mut self.investigator)? {
+                return Ok(Some(id.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A rule that cures wrong code may have cured another bug by chance, so ever fewer repeats are reduced all the
+    /// same. A crash is never mistaken, but one that no rule matches may teach another.
+    fn deserves_another_look(&self, id: &str, incident: &Incident) -> bool {
+        let Some(bug) = self.known.bug(id).filter(|_| self.reduce) else { return false };
+        match incident.failing.defect.failure() {
+            Some(failure) => {
+                let is_matched = steering::apply(&bug.steering.rules, &incident.failing.case).is_some();
+                !is_matched && !failure.kind.is_limit() && bug.reductions < 2 * bug.hits.max(1).ilog2()
+            }
+            None => bug.hits >= 16 && bug.hits.is_power_of_two(),
+        }
+    }
+
+    /// `audited` is the bug that the failure seems to be a repeat of.
+    fn investigate(&mut self, dossier: &mut Dossier, learned: &mut Steering, audited: Option<&str>) -> Result<()> {
+        let found = dossier.config;
+        if !self.reduce {
+            self.try_starters(dossier, learned)?;
+            if self.known.contains(&dossier.signature.id) {
+                return Ok(());
+            }
+        }
+        if !self.investigator.confirm(dossier)? {
+            return Ok(());
+        }
+        if dossier.failing.defect.failure().is_some() {
+            learned.variant = dossier.config.variants.iter().last();
+        }
+        if self.reduce {
+            let mut rules: Vec<Rule> = Vec::new();
+            if dossier.failing.defect.failure().is_none() && audited.is_none() {
+                let suspects = self.known.suspects(dossier.signature.rank, found);
+                rules.extend(suspects.into_iter().flat_map(|(_, bug)| bug.steering.rules.iter().cloned()));
+            }
+            // The rewriting itself may crash the compiler, which would hide this failure from the reducer.
+            if let Some(steered) = steering::apply(&rules, &dossier.failing.case) {
+                let defect = &dossier.failing.defect;
+                let judgement =
+                    self.investigator.judge.judge_case(&steered, dossier.config, Rigour::to_repeat(defect))?;
+                if judgement.into_defect_like(defect).is_none() {
+                    rules.clear();
+                }
+            }
+            let essence = self.investigator.reduce(dossier, &|case| steering::apply(&rules, case))?;
+            let steer = |case| steering::apply(&rules, &case).unwrap_or(case);
+            let (judge, kernels) = (&mut *self.investigator.judge, (&dossier.original, &essence));
+            learned.rules.extend(steering::learn(judge, kernels, dossier.config, &dossier.failing.defect, &steer)?);
+        }
+        if !self.known.contains(&dossier.signature.id) {
+            self.investigator.document(dossier)?;
+            let trials = dossier.blame.iter().flat_map(|blame| &blame.configurations);
+            learned.scopes.extend(trials.filter(|trial| trial.same).map(|trial| steering::Scope::from(trial.on)));
+        }
+        Ok(())
+    }
+
+    fn try_starters(&mut self, dossier: &mut Dossier, learned: &mut Steering) -> Result<()> {
+        let incident = Incident { failing: dossier.failing.clone(), config: dossier.config, kernel: 0 };
+        for starter in starters().iter().filter(|starter| starter.isel == dossier.config.isel) {
+            if incident.is_cured_by(&starter.rules, &mut self.investigator)? {
+                dossier.signature = Signature::coarse(&dossier.failing.defect, dossier.config, Some(&starter.name));
+                learned.rules.clone_from(&starter.rules);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// How the kernel fails once it is steered round this bug.
+    fn behind(&mut self, id: &str, incident: &Incident) -> Result<Option<Failing>> {
+        let rules = self.known.steering(id).map_or(&[][..], |steering| &steering.rules);
+        Ok(match incident.rewritten(rules, &mut self.investigator)? {
+            Some((case, Judgement::Defect(defect))) => Some(Failing { case, defect: *defect }),
+            _ => None,
+        })
+    }
+}
+
+impl Incident {
+    fn sighting(&self, id: String, rank: Rank) -> Sighting {
+        let Incident { config, kernel, .. } = *self;
+        Sighting { id, rank, config, kernel, was_reduced: false, steering: Steering::default(), dossier: None }
+    }
+
+    fn rewritten<'r>(
+        &self,
+        rules: impl IntoIterator<Item = &'r Rule>,
+        investigator: &mut Investigator,
+    ) -> Result<Option<(Case, Judgement)>> {
+        let Some(case) = steering::apply(rules, &self.failing.case) else { return Ok(None) };
+        let rigour = Rigour { every_seed: false, ..Rigour::to_repeat(&self.failing.defect) };
+        let judgement = investigator.judge.judge_case(&case, self.config, rigour)?;
+        Ok(Some((case, judgement)))
+    }
+
+    fn is_cured_by<'r>(
+        &self,
+        rules: impl IntoIterator<Item = &'r Rule>,
+        investigator: &mut Investigator,
+    ) -> Result<bool> {
+        Ok(self.rewritten(rules, investigator)?.is_some_and(|(_, judgement)| judgement.is_rid_of(&self.failing.defect)))
+    }
+}
+
+fn unless_interrupted<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(EnvironmentError::Interrupted) => Ok(None),
+        result => result.map(Some),
+    }
+}

@@ -1,0 +1,154 @@
+//! The expensive steps on one failure. Each improves the dossier in place, so an interruption loses nothing.
+
+use super::blame::{self, Releases};
+use super::reduce::{Answer, Failing, Reducer};
+use super::{Blame, Dossier, Listing, Reduction, Result, Signature};
+use crate::compile::{Config, Emit, EnvironmentError, Options, Outcome, Variant};
+use crate::ir::{Case, print};
+use crate::oracle::{Judge, Judgement, Rigour, Subject, Verdict};
+
+pub struct Investigator<'a> {
+    pub judge: &'a mut Judge,
+    pub releases: &'a Releases,
+}
+
+impl Investigator<'_> {
+    /// All steps, for a failure that is to be stored whether or not it is known.
+    pub fn investigate(&mut self, dossier: &mut Dossier) -> Result<()> {
+        if self.confirm(dossier)? {
+            self.reduce(dossier, &|_| None)?;
+            self.document(dossier)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the kernel fails alone in a module. If so, drops the variants that it does not need.
+    pub(super) fn confirm(&mut self, dossier: &mut Dossier) -> Result<bool> {
+        let rigour = Rigour::to_repeat(&dossier.failing.defect);
+        let alone = self.judge.judge_case(&dossier.failing.case, dossier.config, rigour)?;
+        let Some(defect) = alone.into_defect_like(&dossier.failing.defect) else {
+            dossier.reduction = Reduction::Flaky;
+            return Ok(false);
+        };
+        dossier.failing.defect = defect;
+        for variant in dossier.config.variants.iter() {
+            let plainer = dossier.config.without(variant);
+            let mut cases = vec![dossier.failing.case.clone()];
+            if variant == Variant::MiddleEnd {
+                cases.extend(self.after_middle_end(&dossier.failing.case, dossier.config)?);
+            }
+            for case in cases {
+                if let Some(defect) =
+                    self.judge.judge_case(&case, plainer, rigour)?.into_defect_like(&dossier.failing.defect)
+                {
+                    (dossier.config, dossier.original) = (plainer, case.clone());
+                    dossier.failing = Failing { case, defect };
+                    break;
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// What the code generator was given, so that `llc` alone can replay a failure.
+    fn after_middle_end(&mut self, case: &Case, config: Config) -> Result<Option<Case>> {
+        let text = print::kernel(&case.kernel, self.judge.llvm().version().major);
+        let config = config.without(Variant::DebugInfo).without(Variant::DebugLocations);
+        let compiler = self.judge.compiler();
+        let Outcome::Done(text) = compiler.compile(text.as_bytes(), config, Emit::Ir, &Options::default())?.outcome
+        else {
+            return Ok(None);
+        };
+        let kernel =
+            compiler.import(&text, "optimized")?.ok().and_then(|module| module.kernels.into_iter().next()?.kernel.ok());
+        Ok(kernel.map(|kernel| Case { kernel, launches: case.launches.clone() }))
+    }
+
+    /// Reduces the kernel, and gives it its final signature. A candidate must fail after `steer` has rewritten it
+    /// for the known bugs, or the reduction would slide to one of those. Returns the kernel before that rewriting.
+    pub(super) fn reduce(&mut self, dossier: &mut Dossier, steer: &dyn Fn(&Case) -> Option<Case>) -> Result<Case> {
+        let (config, symptom, rigour) =
+            (dossier.config, dossier.failing.defect.clone(), blame::brief(&dossier.failing));
+        let least_batch = if self.judge.llvm().is_library() { 1 } else { 8 };
+        let mut predicate = |candidates: &mut [Subject]| {
+            let mut steered: Vec<Option<Subject>> =
+                candidates.iter().map(|it| steer(it.case()).map(Subject::new)).collect();
+            let pairs = candidates.iter_mut().zip(&mut steered);
+            let mut subjects: Vec<&mut Subject> =
+                pairs.map(|(plain, steered)| steered.as_mut().unwrap_or(plain)).collect();
+            let judgements = match self.judge.judge_all(&mut subjects, config, rigour) {
+                Err(EnvironmentError::Interrupted) => return Ok(Answer::Stop),
+                judgements => judgements?,
+            };
+            let failing = |(index, judgement): (usize, Judgement)| {
+                Some(Answer::Fails(index, judgement.into_defect_like(&symptom)?))
+            };
+            Ok(judgements.into_iter().enumerate().find_map(failing).unwrap_or(Answer::AllPass))
+        };
+        let (Failing { case: essence, defect }, finished) =
+            Reducer { config, least_batch, predicate: &mut predicate }.reduce(dossier.failing.clone())?;
+        let case = steer(&essence).unwrap_or_else(|| essence.clone());
+        (dossier.failing, dossier.reduction) = (Failing { case, defect }, Reduction::Interrupted);
+        if !finished {
+            return Err(EnvironmentError::Interrupted);
+        }
+        if symptom.failure().is_none() {
+            let first = blame::first_failing(self.judge, &dossier.failing, config)?;
+            let pass = blame::pass(self.judge, &dossier.failing, first)?.map(|pass| pass.name);
+            dossier.signature = Signature::of_reduced(&essence.kernel, &dossier.failing.defect, first, pass.as_deref());
+        }
+        dossier.reduction = Reduction::Reduced;
+        Ok(essence)
+    }
+
+    /// Adds what a reader needs beyond the kernel: the blame, the assembly, and a crash's stack.
+    pub(super) fn document(&mut self, dossier: &mut Dossier) -> Result<()> {
+        let (failing, config) = (&mut dossier.failing, dossier.config);
+        let mut rigour = Rigour::to_repeat(&failing.defect);
+        rigour.compile.symbolize = true;
+        // The last candidate may have shared its module, and had a shorter time limit.
+        match self.judge.judge_case(&failing.case, config, rigour)?.into_defect_like(&failing.defect) {
+            Some(defect) => failing.defect = defect,
+            None => dossier.reduction = Reduction::Flaky,
+        }
+        dossier.bad = listing(self.judge, &failing.case, config, None)?;
+        if dossier.reduction != Reduction::Reduced {
+            return Ok(());
+        }
+        let blame = dossier.blame.insert(Blame::default());
+        blame.pass = blame::pass(self.judge, failing, config)?;
+        blame.configurations = blame::configurations(self.judge, failing, config)?;
+        blame.releases = blame::releases(self.releases, failing, config);
+        dossier.good = self.good_listing(failing, config, blame)?;
+        Ok(())
+    }
+
+    /// The correct code that is nearest to the wrong one.
+    fn good_listing(&mut self, failing: &Failing, config: Config, blame: &Blame) -> Result<Option<Listing>> {
+        if let Some(pass) = &blame.pass {
+            let mut rigour = blame::brief(failing);
+            rigour.compile.bisect_limit = Some(pass.limit - 1);
+            if self.judge.judge_case(&failing.case, config, rigour)?.verdict() == Verdict::Pass {
+                return listing(self.judge, &failing.case, config, Some(pass.limit - 1));
+            }
+        }
+        let passing = blame.configurations.iter().filter(|trial| trial.verdict == Verdict::Pass).map(|trial| trial.on);
+        if let Some(other) = passing.min_by_key(|other| (other.target != config.target, other.opt != config.opt)) {
+            return listing(self.judge, &failing.case, other, None);
+        }
+        let release = blame.releases.iter().rev().find(|trial| trial.verdict == Verdict::Pass);
+        let llvm =
+            release.and_then(|trial| self.releases.all().iter().find(|llvm| llvm.version().to_string() == trial.on));
+        llvm.map_or(Ok(None), |llvm| listing(&mut Judge::new(llvm), &failing.case, config, None))
+    }
+}
+
+fn listing(judge: &mut Judge, case: &Case, config: Config, bisect_limit: Option<i32>) -> Result<Option<Listing>> {
+    let version = judge.llvm().version();
+    let text = print::kernel(&case.kernel, version.major);
+    let options = Options { bisect_limit, time_limit: blame::BRIEF, ..Options::default() };
+    let assembly = judge.compiler().compile(text.as_bytes(), config, Emit::Assembly, &options)?.outcome.into_result();
+    let limit = bisect_limit.map(|limit| format!(", -opt-bisect-limit={limit}")).unwrap_or_default();
+    let origin = format!("LLVM {version}, {config}{limit}");
+    Ok(assembly.ok().map(|bytes| Listing { origin, text: String::from_utf8_lossy(&bytes).into_owned() }))
+}

@@ -1,0 +1,81 @@
+//! What an instruction is called in ids, titles and steering rules, and how likely it is to be the point of a kernel.
+
+use crate::ir::{BinaryOp, CastOp, Function, Instruction, Intrinsic, IntrinsicKind, Op, Scalar, Space, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Salience {
+    /// Every kernel needs some way to get values in and out.
+    Plumbing,
+    Access,
+    Common,
+    Notable,
+    Special,
+}
+
+pub fn salience(instruction: &Instruction) -> Salience {
+    use BinaryOp::*;
+    match instruction.op {
+        Op::Gep(_) | Op::ExtractValue(_) | Op::InsertValue(_) | Op::Cast(CastOp::Bitcast) => Salience::Plumbing,
+        Op::Intrinsic(Intrinsic::WorkitemIdX | Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => Salience::Plumbing,
+        Op::Intrinsic(intrinsic) if intrinsic.kind() == IntrinsicKind::LaunchConstant => Salience::Plumbing,
+        // The reducer leaves a sleep wherever just any effect is needed.
+        Op::Load(_) | Op::Store(_) | Op::Fence(_) | Op::Intrinsic(Intrinsic::SSleep) => Salience::Access,
+        Op::Binary(Add | Sub | And | Or | Xor) | Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) => {
+            Salience::Common
+        }
+        Op::Freeze | Op::ExtractElement | Op::InsertElement | Op::Shuffle(_) => Salience::Common,
+        Op::Binary(Mul | Shl | LShr | AShr) | Op::ICmp(_) | Op::Select => Salience::Notable,
+        _ => Salience::Special,
+    }
+}
+
+pub fn name(instruction: &Instruction) -> String {
+    let keyword = match &instruction.op {
+        Op::AtomicRmw(op, _) => return format!("atomicrmw {}", op.keyword()),
+        Op::Binary(op) => op.keyword(),
+        Op::Cast(op) => op.keyword(),
+        Op::Intrinsic(intrinsic) => intrinsic.name().trim_start_matches("amdgcn."),
+        Op::CallExternal(callee) => callee,
+        Op::FNeg => "fneg",
+        Op::ICmp(_) => "icmp",
+        Op::FCmp(_) => "fcmp",
+        Op::Select => "select",
+        Op::Freeze => "freeze",
+        Op::Phi(_) => "phi",
+        Op::ExtractElement => "extractelement",
+        Op::InsertElement => "insertelement",
+        Op::Shuffle(_) => "shufflevector",
+        Op::ExtractValue(_) => "extractvalue",
+        Op::InsertValue(_) => "insertvalue",
+        Op::Gep(_) => "getelementptr",
+        Op::Alloca { .. } => "alloca",
+        Op::Load(_) => "load",
+        Op::Store(_) => "store",
+        Op::CmpXchg { .. } => "cmpxchg",
+        Op::Fence(_) => "fence",
+        Op::Call(_) | Op::CallIndirect => "call",
+    };
+    keyword.to_owned()
+}
+
+/// The type that the instruction works on: for a comparison or a store, not that of its result.
+pub fn working_type<'a>(function: &'a Function, instruction: &'a Instruction) -> &'a Type {
+    let result = &function.types[instruction.id.index()];
+    let is_of_operand = result.scalar().is_none() || matches!(instruction.op, Op::ICmp(_) | Op::FCmp(_));
+    instruction.operands.first().filter(|_| is_of_operand).map_or(result, |operand| function.type_of(operand))
+}
+
+/// The memory that the instruction accesses.
+pub fn space(function: &Function, instruction: &Instruction) -> Option<&'static str> {
+    let Scalar::Pointer(space) = function.type_of(&instruction.operands[instruction.address_operand()?]).scalar()?
+    else {
+        return None;
+    };
+    Some(match space {
+        Space::Flat => "flat",
+        Space::Global => "global",
+        Space::Local => "LDS",
+        Space::Constant => "constant",
+        Space::Private => "private",
+    })
+}

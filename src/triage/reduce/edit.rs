@@ -1,0 +1,125 @@
+//! One step of a reduction, as data.
+
+use super::cut::{self, Spread};
+use super::input::InputEdit;
+use crate::ir::edit::retype;
+use crate::ir::{
+    BlockId, Case, Constant, Flags, Function, FunctionId, Intrinsic, Op, Operand, Terminator, Type, ValueId,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Edit {
+    In(FunctionId, Change),
+    RemoveArgument(FunctionId, usize),
+    /// Feeds the entry function these bits from outside in place of a value.
+    Cut(ValueId, Vec<u128>, Spread),
+    /// Gives an access a buffer of its own.
+    Redirect(ValueId, Spread),
+    /// Replaces an effect by a store of one of the values that led to it.
+    Expose {
+        effect: ValueId,
+        value: ValueId,
+    },
+    Input(InputEdit),
+    RemoveDeadCode,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    /// Their users get zeros.
+    Remove(Vec<ValueId>),
+    Replace(ValueId, Operand),
+    SetOperand(ValueId, usize, Operand),
+    SetOp(ValueId, Op),
+    /// Makes an effect the plainest one, for where it only keeps a block from being optimized away.
+    Neutralize(ValueId),
+    Retype(ValueId, Type),
+    Terminate(BlockId, Terminator),
+    MergeSuccessor(BlockId),
+    Bypass(BlockId),
+    /// Drops the flags, metadata and atomicity that these instructions can do without.
+    Undecorate(Vec<ValueId>),
+    RemoveAttributes(Vec<String>),
+    RemoveParameterAttributes,
+}
+
+impl Edit {
+    /// `None` if the edit does not apply.
+    pub fn apply(&self, case: &mut Case, keep_dead_code: bool) -> Option<()> {
+        let was_used = used_parameters(case.kernel.entry());
+        match self {
+            Edit::Input(edit) => return edit.apply(case.launches.first_mut()?),
+            Edit::RemoveArgument(function, index) => return case.remove_argument(*function, *index).then_some(()),
+            Edit::In(id, change) => change.apply(&mut case.kernel.functions[id.index()], id.index() == 0)?,
+            Edit::RemoveDeadCode => case.kernel.remove_dead_code(),
+            Edit::Cut(value, bits, spread) => cut::cut(case, *value, bits, *spread)?,
+            Edit::Redirect(access, spread) => cut::redirect(case, *access, *spread)?,
+            Edit::Expose { effect, value } => cut::expose(case, *effect, *value)?,
+        }
+        if !keep_dead_code {
+            case.kernel.remove_dead_code();
+        }
+        for index in (0..was_used.len()).rev().filter(|&index| was_used[index]) {
+            case.remove_argument(FunctionId(0), index);
+        }
+        Some(())
+    }
+}
+
+fn used_parameters(function: &Function) -> Vec<bool> {
+    (0..function.parameters.len() as u32).map(|index| function.is_used(ValueId(index))).collect()
+}
+
+impl Change {
+    fn apply(&self, function: &mut Function, is_entry: bool) -> Option<()> {
+        match self {
+            Change::Remove(ids) => {
+                for &id in ids {
+                    function.replace(id, &Operand::Constant(Constant::zero(function.types[id.index()].clone())));
+                }
+            }
+            Change::Replace(id, operand) => function.replace(*id, operand),
+            Change::SetOperand(id, index, operand) => function.instruction_mut(*id)?.operands[*index] = operand.clone(),
+            Change::SetOp(id, op) => {
+                let instruction = function.instruction_mut(*id)?;
+                instruction.op = op.clone();
+                instruction.flags &= Flags::VOLATILE;
+            }
+            Change::Neutralize(id) => {
+                let mut cursor = function.before(*id).filter(|_| !function.is_used(*id))?;
+                function.insert(
+                    &mut cursor,
+                    Op::Intrinsic(Intrinsic::SSleep),
+                    vec![Operand::bits(Type::I32, 0)],
+                    Type::Void,
+                );
+                function.retain_instructions(|instruction| instruction.id != *id);
+            }
+            Change::Retype(id, ty) => retype(function, *id, ty, is_entry)?,
+            Change::Terminate(block, terminator) => function.prune_terminator(*block, terminator.clone()),
+            Change::MergeSuccessor(block) => function.merge_successor(*block).then_some(())?,
+            Change::Bypass(block) => function.bypass(*block).then_some(())?,
+            Change::Undecorate(ids) => {
+                for instruction in function.instructions_mut().filter(|instruction| ids.contains(&instruction.id)) {
+                    instruction.flags = Flags::empty();
+                    instruction.metadata.clear();
+                    if let Op::Load(access) | Op::Store(access) = &mut instruction.op {
+                        access.atomicity = None;
+                    }
+                }
+            }
+            Change::RemoveAttributes(keys) => {
+                function.attributes.retain(|key, _| !keys.contains(key));
+                let needs_noinline = function.attributes.contains_key("optnone");
+                (!needs_noinline || function.attributes.contains_key("noinline")).then_some(())?;
+            }
+            Change::RemoveParameterAttributes => {
+                use crate::ir::ValueAttribute::{ByRef, ByVal, StructRet};
+                for attributes in &mut function.parameters {
+                    attributes.retain(|attribute| matches!(attribute, ByRef(_) | ByVal(_) | StructRet(_)));
+                }
+            }
+        }
+        Some(())
+    }
+}

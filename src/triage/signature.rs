@@ -1,0 +1,128 @@
+//! What makes two failures one bug.
+//!
+//! A crash is known by its message's key. Wrong code is known only once it is reduced: by the pass that is to blame,
+//! or else the selector, and by the most salient operations that remain. Nothing in a key depends on the seed, the
+//! input, the names of values or LLVM's version.
+
+use super::operation::{self, Salience};
+use crate::amdgpu::emulate::Rule;
+use crate::compile::{Config, FailureKind, Isel};
+use crate::ir::{Function, Instruction, Kernel, Op, Scalar, Type};
+use crate::oracle::{Defect, Verdict};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    /// The name of the finding's folder: a word and a digest of the key.
+    pub id: String,
+    pub title: String,
+    pub rank: Rank,
+    pub key: String,
+}
+
+/// The order in which a maintainer wants to hear of bugs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rank {
+    WrongCode,
+    DebugInfo,
+    Crash,
+    Timeout,
+    /// GlobalISel has no rule for an operation.
+    MissingRule,
+}
+
+impl Signature {
+    fn new(defect: &Defect, config: Config, key: String, title: String) -> Signature {
+        let is_missing_rule =
+            config.isel != Isel::Sdag && defect.failure().is_some_and(|it| it.kind == FailureKind::CannotSelect);
+        let (rank, word) = match defect.verdict() {
+            Verdict::Crash if is_missing_rule => (Rank::MissingRule, "crash"),
+            Verdict::Crash => (Rank::Crash, "crash"),
+            Verdict::CompileTimeout => (Rank::Timeout, "timeout"),
+            Verdict::DebugInfoChangesCode => (Rank::DebugInfo, "debug"),
+            _ => (Rank::WrongCode, "wrong"),
+        };
+        let digest: String = Sha256::digest(&key)[..5].iter().map(|byte| format!("{byte:02x}")).collect();
+        Signature { id: format!("{word}-{digest}"), title, rank, key }
+    }
+
+    /// `None` for a defect that the compiler did not notice.
+    pub fn of_crash(defect: &Defect, config: Config) -> Option<Signature> {
+        defect.failure().map(|failure| Signature::new(defect, config, failure.key.clone(), failure.title.clone()))
+    }
+
+    /// Groups what was not reduced by its symptom and configuration alone, or by a known `shape` that explains it.
+    pub fn coarse(defect: &Defect, config: Config, shape: Option<&str>) -> Signature {
+        Signature::of_crash(defect, config).unwrap_or_else(|| {
+            let Config { target, isel, .. } = config;
+            let title = match shape {
+                Some(shape) => format!("wrong code from {shape} with {isel}"),
+                None => format!("{} on {target} with {isel}", defect.symptom()),
+            };
+            Signature::new(defect, config, format!("unreduced | {title}"), title)
+        })
+    }
+
+    /// `config` is the first in a fixed order that fails, and `pass` the one to blame there.
+    pub fn of_reduced(kernel: &Kernel, defect: &Defect, config: Config, pass: Option<&str>) -> Signature {
+        Signature::of_crash(defect, config).unwrap_or_else(|| {
+            let selector = if config.isel == Isel::Sdag { "SelectionDAG" } else { "GlobalISel" };
+            let (place, preposition) = pass.map_or((selector, "with"), |pass| (pass, "after"));
+            let (cause, symptom) = (salient_operations(kernel).join(", "), defect.symptom());
+            let (key, title) = match defect {
+                Defect::IllegalExecution { rule, .. } if !follows_from_a_wrong_value(*rule) => {
+                    (format!("{rule:?} | {place}"), format!("{symptom}, {preposition} {place}"))
+                }
+                Defect::DebugInfoChangesCode => {
+                    (format!("debug info | {place}"), format!("{symptom} {preposition} {place}"))
+                }
+                Defect::IllegalExecution { .. } => (
+                    format!("wrong code | {place} | {cause}"),
+                    format!("wrong code from {cause} {preposition} {place}: {symptom}"),
+                ),
+                _ => {
+                    (format!("wrong code | {place} | {cause}"), format!("{symptom} from {cause} {preposition} {place}"))
+                }
+            };
+            Signature::new(defect, config, key, title)
+        })
+    }
+}
+
+/// Whether the same bug could have shown as a wrong result, had its value not been an address or a condition.
+fn follows_from_a_wrong_value(rule: Rule) -> bool {
+    matches!(
+        rule,
+        Rule::OutsideBuffer | Rule::OutsideLds | Rule::OutsideScratch | Rule::NoEnd | Rule::ReadOnlyWrite | Rule::Trap
+    )
+}
+
+fn salient_operations(kernel: &Kernel) -> Vec<String> {
+    let most = kernel.instructions().map(operation::salience).max().unwrap_or(Salience::Plumbing);
+    let mut names = BTreeSet::new();
+    for function in &kernel.functions {
+        let salient = function.instructions().filter(|instruction| operation::salience(instruction) == most);
+        names.extend(salient.map(|instruction| describe(function, instruction)));
+    }
+    if names.is_empty() { vec!["control flow".to_owned()] } else { names.into_iter().collect() }
+}
+
+fn describe(function: &Function, instruction: &Instruction) -> String {
+    let ty = operation::working_type(function, instruction);
+    let carries_any_type = matches!(instruction.op, Op::Phi(_) | Op::Call(_) | Op::CallIndirect | Op::Alloca { .. });
+    // The widths that the backend handles alike count as one.
+    let class = match ty.scalar() {
+        Some(Scalar::Int(1)) => Some("i1"),
+        _ if carries_any_type => None,
+        Some(Scalar::Int(33..)) => Some("wide"),
+        Some(Scalar::Float(float)) => Some(float.keyword()),
+        _ => None,
+    };
+    let shape = (matches!(ty, Type::Vector(..)) && !carries_any_type).then_some("vector");
+    let name = operation::name(instruction);
+    let words = [operation::space(function, instruction), class, shape, Some(name.as_str())];
+    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,89 @@
+//! Rules that rewrite a kernel so that it misses one known bug and still tests everything else.
+//!
+//! A rule serves twice. A failure that it cures is a repeat of its bug, with no need to reduce it; and once a bug
+//! is frequent, kernels are rewritten before they are compiled.
+
+mod learn;
+mod pattern;
+mod remedy;
+
+pub use learn::{Starter, learn, starters};
+pub use pattern::Pattern;
+pub use remedy::Remedy;
+
+use crate::compile::{Config, Isel, OptLevel, Variant};
+use crate::ir::{Case, FunctionId};
+use crate::target::Target;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::fmt;
+
+/// How to get round one bug of one LLVM.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Steering {
+    /// Where the bug has been seen. The rules apply nowhere else.
+    pub scopes: BTreeSet<Scope>,
+    pub rules: Vec<Rule>,
+    /// A variant without which the compiler does not crash.
+    pub variant: Option<Variant>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Scope {
+    pub target: Target,
+    pub isel: Isel,
+    pub optimized: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rule {
+    #[serde(flatten)]
+    pub pattern: Pattern,
+    pub remedy: Remedy,
+}
+
+impl From<Config> for Scope {
+    fn from(config: Config) -> Scope {
+        Scope { target: config.target, isel: config.isel, optimized: config.opt != OptLevel::O0 }
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {} {}", self.target, self.isel, if self.optimized { "O1-3" } else { "O0" })
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.remedy, self.pattern)
+    }
+}
+
+impl Steering {
+    /// Two rules for one operation become the narrowest rule that covers both.
+    pub fn merge(&mut self, other: &Steering) {
+        self.scopes.extend(&other.scopes);
+        self.variant = self.variant.or(other.variant);
+        for new in &other.rules {
+            let is_alike = |old: &&mut Rule| old.remedy == new.remedy && old.pattern.operation == new.pattern.operation;
+            match self.rules.iter_mut().find(is_alike) {
+                Some(old) => old.pattern.traits.retain(|it| new.pattern.traits.contains(it)),
+                None => self.rules.push(new.clone()),
+            }
+        }
+    }
+}
+
+/// The case with every match rewritten; `None` if nothing matches.
+pub fn apply<'a>(rules: impl IntoIterator<Item = &'a Rule>, case: &Case) -> Option<Case> {
+    let rules: Vec<&Rule> = rules.into_iter().collect();
+    let mut steered: Option<Case> = None;
+    for id in (0..case.kernel.functions.len() as u32).map(FunctionId) {
+        let matches = pattern::find(&rules, &case.kernel, id);
+        if !matches.is_empty() {
+            remedy::apply(&mut steered.get_or_insert_with(|| case.clone()).kernel, id, &matches);
+        }
+    }
+    steered
+}
