@@ -16,3 +16,15 @@ pub mod generate;
 pub mod compile;
 
 pub mod amdgpu;
+
+pub mod oracle;
+
+pub mod triage;
+
+pub mod store;
+
+pub mod campaign;
+
+pub mod report;
+
+pub mod cli;

@@ -61,6 +61,11 @@ impl Recipe {
         Recipe::arbitrary(&mut Unstructured::new(bytes)).expect("missing bytes read as zeros")
     }
 
+    /// Bits that no step depends on, from which a lone recipe's configurations can be chosen.
+    pub fn salt(&self) -> u32 {
+        self.inputs
+    }
+
     /// The `index`th recipe of a campaign.
     pub fn from_seed(seed: u64, index: u64) -> Recipe {
         let mut bytes = [0; Recipe::MAX_BYTES];

@@ -1,0 +1,128 @@
+//! One thread's work on one batch: steer, compile for each configuration, judge, and triage what fails.
+
+use super::Result;
+use super::ledger::{Entry, Ledger};
+use super::matrix::{Matrix, Rotation};
+use crate::compile::{Config, EnvironmentError, Options};
+use crate::ir::Case;
+use crate::oracle::{Judge, Judgement, Rigour, Subject};
+use crate::triage::reduce::Failing;
+use crate::triage::steering::{self, Rule};
+use crate::triage::{Investigator, Known, Releases, Triage};
+use std::time::Instant;
+
+/// One batch in this many is not steered, so that a bug which shares its shape with a known one can still show.
+/// It is odd so that it meets every level.
+pub(super) const UNSTEERED_PERIOD: u64 = 17;
+
+pub(super) struct Tester<'a> {
+    matrix: &'a Matrix,
+    ledger: &'a Ledger,
+    releases: &'a Releases,
+    reduce: bool,
+    judges: Vec<Judge>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Round {
+    pub batch: u64,
+    pub first_kernel: u64,
+    pub rotation: Rotation,
+    pub end: Option<Instant>,
+}
+
+#[derive(Default)]
+pub(super) struct Tested {
+    /// False if the campaign ended first.
+    pub is_complete: bool,
+    /// The id of each bug that was seen, and whether it was new.
+    pub seen: Vec<(String, bool)>,
+}
+
+/// A batch's kernels, and their rewritings for each set of rules in use.
+struct Subjects {
+    plain: Vec<Subject>,
+    steered: Vec<(Vec<Rule>, Vec<Option<Subject>>)>,
+}
+
+impl Subjects {
+    /// Each with whether it was rewritten.
+    fn under(&mut self, rules: Vec<Rule>) -> (Vec<&mut Subject>, Vec<bool>) {
+        let index = self.steered.iter().position(|known| known.0 == rules).unwrap_or_else(|| {
+            let steered =
+                self.plain.iter().map(|plain| steering::apply(&rules, plain.case()).map(Subject::new)).collect();
+            self.steered.push((rules, steered));
+            self.steered.len() - 1
+        });
+        let pairs = self.plain.iter_mut().zip(&mut self.steered[index].1);
+        pairs.map(|(plain, steered)| steered.as_mut().map_or((plain, false), |steered| (steered, true))).unzip()
+    }
+}
+
+impl<'a> Tester<'a> {
+    pub fn new(matrix: &'a Matrix, ledger: &'a Ledger, releases: &'a Releases, reduce: bool) -> Tester<'a> {
+        Tester { matrix, ledger, releases, reduce, judges: matrix.llvms.iter().map(Judge::new).collect() }
+    }
+
+    pub fn test(&mut self, cases: Vec<Case>, round: Round) -> Result<Tested> {
+        let mut tested = Tested::default();
+        let Some(mut entry) = self.ledger.begin(round.batch) else { return Ok(tested) };
+        let mut subjects = Subjects { plain: cases.into_iter().map(Subject::new).collect(), steered: Vec::new() };
+        let configs = self.matrix.rotated(round.rotation);
+        let mut work =
+            configs.iter().flat_map(|&config| (0..self.matrix.llvms.len()).map(move |llvm| (llvm, config))).enumerate();
+        let outcome = work.try_for_each(|(index, (llvm, (config, verify)))| {
+            if round.end.is_some_and(|end| Instant::now() >= end) {
+                return Err(EnvironmentError::Interrupted.into());
+            }
+            self.test_config(&mut subjects, (llvm, config, verify), round, &mut entry, &mut tested)?;
+            entry.tally.kernels += if index == 0 { subjects.plain.len() as u64 } else { 0 };
+            self.ledger.share(&mut entry)
+        });
+        self.ledger.end(entry)?;
+        match outcome {
+            Err(super::CampaignError::Environment(EnvironmentError::Interrupted)) => Ok(tested),
+            outcome => outcome.map(|()| Tested { is_complete: true, ..tested }),
+        }
+    }
+
+    fn test_config(
+        &mut self,
+        subjects: &mut Subjects,
+        (llvm, config, verify): (usize, Config, bool),
+        round: Round,
+        entry: &mut Entry,
+        tested: &mut Tested,
+    ) -> Result<()> {
+        let start = Instant::now();
+        let known: &Known = &entry.known[llvm];
+        let config = Config {
+            variants: config.variants.iter().filter(|&it| !known.is_unusable(it, config)).collect(),
+            ..config
+        };
+        let is_steered = round.batch % UNSTEERED_PERIOD != UNSTEERED_PERIOD - 1;
+        let (mut subjects, steered) = subjects.under(if is_steered { known.rules(config) } else { Vec::new() });
+        let rigour = Rigour { compile: Options { verify, ..Options::default() }, every_seed: false };
+        let judge = &mut self.judges[llvm];
+        let judgements = judge.judge_all(&mut subjects, config, rigour)?;
+        for (judgement, is_steered) in judgements.iter().zip(steered) {
+            entry.tally.record((llvm, config.target, config.isel), judgement, is_steered);
+        }
+        entry.tally.testing += start.elapsed();
+
+        for (kernel, (judgement, subject)) in (round.first_kernel..).zip(judgements.into_iter().zip(subjects)) {
+            let Judgement::Defect(defect) = judgement else { continue };
+            let start = Instant::now();
+            let investigator = Investigator { judge, releases: self.releases };
+            let mut triage = Triage { investigator, known: entry.known_mut(llvm), reduce: self.reduce };
+            let sightings =
+                triage.examine(Failing { case: Case::clone(subject.case()), defect: *defect }, config, kernel)?;
+            let is_news = sightings.iter().any(|sighting| sighting.dossier.is_some());
+            *if is_news { &mut entry.tally.on_new_bugs } else { &mut entry.tally.on_repeats } += start.elapsed();
+            tested.seen.extend(sightings.iter().map(|sighting| (sighting.id.clone(), sighting.dossier.is_some())));
+            entry.sightings.extend(sightings.into_iter().map(|sighting| (llvm, sighting)));
+            self.ledger.share(entry)?;
+        }
+        Ok(())
+    }
+}
