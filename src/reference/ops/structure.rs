@@ -240,5 +240,13 @@ fn regroup(from: u32, to: u32) -> Box<dyn Action> {
                 output.set(lane, value);
             }
         }
+        // The cast is a store and a load, and elements that are not whole bytes are stored as one integer.
+        for input in operands[0].iter().filter(|_| !from.is_multiple_of(8)) {
+            for lane in lanes(input.uncertain() & active) {
+                if let poison @ Lane::Poison(_) = input.get(lane) {
+                    result.iter_mut().for_each(|output| output.set(lane, poison));
+                }
+            }
+        }
     })
 }

@@ -185,6 +185,10 @@ fn blend(target: &mut Words, source: &Words, mask: u64) {
 /// The mask of the words whose lowest bit is set.
 #[inline]
 pub fn low_bits(words: &Words) -> u64 {
+    // Most often none is, which is much cheaper to see.
+    if words.iter().fold(0, |any, word| any | word) & 1 == 0 {
+        return 0;
+    }
     words.iter().enumerate().fold(0, |mask, (lane, word)| mask | (word & 1) << lane)
 }
 

@@ -27,8 +27,9 @@ pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
 }
 
 pub fn from_integer(format: Float, negative: bool, magnitude: u128) -> f64 {
-    let excess = if format == Float::Double { 0 } else { (128 - magnitude.leading_zeros()).saturating_sub(53) };
-    let odd = magnitude >> excess | u128::from(magnitude.trailing_zeros() < excess);
+    let precision = if format == Float::Double { 63 } else { 53 };
+    let excess = (128 - magnitude.leading_zeros()).saturating_sub(precision);
+    let odd = (magnitude >> excess) as i64 | i64::from(magnitude.trailing_zeros() < excess);
     let rounded = round(format, odd as f64 * power_of_two(excess as i32));
     if negative { -rounded } else { rounded }
 }

@@ -1,6 +1,6 @@
 //! Questions about floats: comparisons and classes. An answer is exact if it is the same for every member of a set.
 
-use super::{Setting, is_extreme};
+use super::{Assumptions, Setting, is_extreme};
 use crate::ir::{Flags, Float, Intrinsic, Op};
 use crate::reference::ops::Action;
 use crate::reference::ops::site::Site;
@@ -11,7 +11,9 @@ use crate::reference::value::{Lane, Loose, Words};
 pub(super) fn prepare(site: &Site, setting: Setting) -> Option<Box<dyn Action>> {
     match site.instruction.op {
         Op::FCmp(predicate) => Some(elementwise(site, Compare { setting, accepted: predicate as u32 })),
-        Op::Intrinsic(Intrinsic::IsFpclass | Intrinsic::Class) => Some(elementwise(site, IsClass(setting.input))),
+        Op::Intrinsic(Intrinsic::IsFpclass | Intrinsic::Class) => {
+            Some(elementwise(site, IsClass(setting.assumptions(setting.input))))
+        }
         _ => None,
     }
 }
@@ -63,12 +65,14 @@ impl Rule for Compare {
 }
 
 /// The second input is a mask of classes.
-struct IsClass(Float);
+struct IsClass(Assumptions);
 
 impl Rule for IsClass {
     fn lane(&self, inputs: &[Lane; INPUTS]) -> Result<Lane, &'static str> {
         let (surely, unknown) = inputs[1].known_bits(32);
-        let answer = || decide(possible_classes(inputs[0], self.0), surely as u32, (surely | unknown) as u32, inputs);
+        let inputs = &[self.0.apply(inputs[0]), inputs[1]];
+        let answer =
+            || decide(possible_classes(inputs[0], self.0.format), surely as u32, (surely | unknown) as u32, inputs);
         Ok(poison_among(inputs).unwrap_or_else(answer))
     }
 }

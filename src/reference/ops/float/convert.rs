@@ -1,16 +1,15 @@
 //! Operations between floats and integers.
 
-use super::Setting;
 use super::arithmetic::{from_integer, scale};
 use super::intervals::{corners, on_one_stretch};
-use super::{FloatRule, broken};
+use super::{FloatRule, Setting, broken};
 use crate::behaviour::Omission;
 use crate::ir::{CastOp, Flags, Intrinsic, Op, low_mask, sign_extend};
 use crate::reference::ops::Action;
 use crate::reference::ops::site::{Site, first_scalar};
 use crate::reference::ops::steps::{INPUTS, Rule, elementwise, fieldwise, reason_among};
-use crate::reference::value::format::power_of_two;
-use crate::reference::value::{Lane, Loose};
+use crate::reference::value::format::{decode, encode, power_of_two};
+use crate::reference::value::{Lane, Loose, Words};
 
 pub(super) fn prepare(site: &Site, setting: Setting) -> Option<Box<dyn Action>> {
     use Intrinsic::*;
@@ -103,6 +102,18 @@ impl Rule for ToInteger {
     fn lane(&self, inputs: &[Lane; INPUTS]) -> Result<Lane, &'static str> {
         Ok(self.setting.read(inputs).map_or_else(|poison| poison, |sets| self.on_set(sets[0], inputs)))
     }
+
+    fn wave(&self, [a, ..]: [&Words; INPUTS], output: &mut [u64]) -> u64 {
+        // Every rounding takes a denormal to zero, so flushing changes nothing.
+        let mut declined = if self.width <= 64 { 0 } else { return u64::MAX };
+        for (lane, output) in output.iter_mut().enumerate() {
+            match self.convert(decode(self.setting.input, a[lane])) {
+                Ok(integer) => *output = integer as u64,
+                Err(_) => declined |= 1 << lane,
+            }
+        }
+        declined
+    }
 }
 
 /// The least and the greatest value of an integer, each as whether it is negative and its magnitude.
@@ -133,6 +144,18 @@ impl Rule for FromInteger {
             self.setting.write(inputs, &sets, ends.into_iter().fold(Loose::empty(output), add))
         });
         Ok(result.unwrap_or_else(|poison| poison))
+    }
+
+    fn wave(&self, [a, ..]: [&Words; INPUTS], output: &mut [u64]) -> u64 {
+        let Setting { output: format, flags, tolerance, .. } = self.setting;
+        if self.width > 64 || !flags.is_empty() || tolerance > 0.0 {
+            return u64::MAX;
+        }
+        for (output, &a) in output.iter_mut().zip(a) {
+            let integer = if self.signed { sign_extend(a.into(), self.width) } else { a.into() };
+            *output = encode(format, from_integer(format, integer < 0, integer.unsigned_abs()));
+        }
+        0
     }
 }
 

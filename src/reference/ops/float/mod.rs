@@ -9,7 +9,7 @@ macro_rules! point {
         fn value($format: $crate::ir::Float, $inputs: [f64; 3]) -> f64 {
             $value
         }
-        Point { value, wave: |format, careful, inputs, output| for_each_lane(format, careful, inputs, output, value) }
+        Point { value, wave: |setting, inputs, output| for_each_lane(setting, inputs, output, value) }
     }};
 }
 
@@ -42,41 +42,36 @@ use denormals::Denormals;
 #[derive(Clone, Copy, Debug)]
 struct Point {
     value: fn(Float, [f64; INPUTS]) -> f64,
-    wave: fn(Float, bool, [&Words; INPUTS], &mut [u64]) -> u64,
+    wave: fn(&Setting, [&Words; INPUTS], &mut [u64]) -> u64,
 }
 
-/// Returns the lanes that have a NaN anywhere; if `careful`, also those that flags or flushing may affect.
+/// Returns the lanes that have a NaN anywhere, or a number that the flags or flushing may affect.
 #[inline(always)]
 fn for_each_lane(
-    format: Float,
-    careful: bool,
-    inputs: [&Words; INPUTS],
+    setting: &Setting,
+    [a, b, c]: [&Words; INPUTS],
     output: &mut [u64],
-    value: impl Fn(Float, [f64; INPUTS]) -> f64,
+    value: fn(Float, [f64; INPUTS]) -> f64,
 ) -> u64 {
-    #[inline(always)]
-    fn run(
-        format: Float,
-        careful: bool,
-        [a, b, c]: [&Words; 3],
-        output: &mut [u64],
-        value: impl Fn(Float, [f64; 3]) -> f64,
-    ) -> u64 {
-        let (mut declined, mut any) = ([0; LANES], 0);
-        for ((((output, declined), &a), &b), &c) in output.iter_mut().zip(&mut declined).zip(a).zip(b).zip(c) {
-            let [a, b, c] = [decode(format, a), decode(format, b), decode(format, c)];
-            let result = value(format, [a, b, c]);
-            let special = |x: f64| x.is_nan() | careful & is_extreme(format, x);
-            *declined = u64::from(special(a) | special(b) | special(c) | special(result));
-            *output = encode(format, result);
-            any |= *declined;
-        }
-        if any == 0 { 0 } else { low_bits(&declined) }
+    let (careful, mut declined) = (setting.is_careful(), [0; LANES]);
+    macro_rules! run {
+        ($from:expr, $to:expr) => {
+            for ((((output, declined), &a), &b), &c) in output.iter_mut().zip(&mut declined).zip(a).zip(b).zip(c) {
+                let [a, b, c] = [decode($from, a), decode($from, b), decode($from, c)];
+                let result = value($to, [a, b, c]);
+                let special = |format, x: f64| x.is_nan() | careful & is_extreme(format, x);
+                *declined = u64::from(special($from, a) | special($from, b) | special($from, c) | special($to, result));
+                *output = encode($to, result);
+            }
+        };
     }
-    match format {
-        Float::Single => run(Float::Single, careful, inputs, output, value),
-        _ => run(format, careful, inputs, output, value),
+    // With the formats as constants, the loop vectorizes.
+    match (setting.input, setting.output) {
+        (Float::Single, Float::Single) => run!(Float::Single, Float::Single),
+        (Float::Double, Float::Double) => run!(Float::Double, Float::Double),
+        (from, to) => run!(from, to),
     }
+    low_bits(&declined)
 }
 
 /// Whether a number is infinite, or is not zero but may be flushed to it.
@@ -235,9 +230,9 @@ impl Rule for FloatRule {
     fn wave(&self, inputs: [&Words; INPUTS], output: &mut [u64]) -> u64 {
         let setting = self.setting;
         // With `nsz`, the sign of a zero that goes in may decide more than the sign of a zero that comes out.
-        let plain = setting.tolerance == 0.0 && setting.input == setting.output && !setting.flags.contains(Flags::NSZ);
+        let plain = setting.tolerance == 0.0 && !setting.flags.contains(Flags::NSZ);
         match self.point {
-            Some(point) if plain => (point.wave)(setting.input, setting.is_careful(), inputs, output),
+            Some(point) if plain => (point.wave)(&setting, inputs, output),
             _ => u64::MAX,
         }
     }

@@ -117,7 +117,7 @@ impl Rule for IntRule {
         conditions.fold(0, |declined, condition| {
             let mut holds = [0; LANES];
             (condition.wave)(self.width, inputs, &mut holds[..output.len()]);
-            if holds.iter().fold(0, |any, word| any | word) == 0 { declined } else { declined | low_bits(&holds) }
+            declined | low_bits(&holds)
         })
     }
 }
