@@ -3,8 +3,6 @@
 use crate::amdgpu::instruction::Operation;
 use crate::amdgpu::operand::Place;
 
-pub const WAVE_SIZE: usize = 32;
-
 /// For each source, how many banks its read port tells apart, and the rule.
 const PORTS: [(u8, &str); 3] = [
     (4, "the first sources of a dual instruction are in one VGPR bank"),

@@ -16,6 +16,8 @@ mod source;
 mod split;
 mod step;
 mod table;
+#[cfg(test)]
+mod tests;
 mod word;
 
 use super::stop::{Fault, Fidelity, Outcome, Rule};
@@ -35,8 +37,8 @@ enum Form {
     Nothing,
     Single(Step),
     Together(Vec<Step>),
-    /// With the rule on its operands that the pair breaks, if any.
-    Dual(Box<[Step; 2]>, Option<&'static str>),
+    /// With the rule on its operands that it breaks.
+    Illegal(&'static str),
     OneLane(OneLane),
 }
 
@@ -56,8 +58,8 @@ pub fn prepare(instruction: &Instruction, isa: &Isa) -> Option<Prepared> {
         (Entry::Lanewise(meaning), None) => split::into_steps(meaning, operation)?,
         (Entry::Lanewise(meaning), Some(second)) => {
             let Entry::Lanewise(second_meaning) = table::lookup(isa, second.opcode)? else { return None };
-            let steps = [Step::new(meaning, operation)?, Step::new(second_meaning, second)?];
-            Form::Dual(Box::new(steps), dual::broken_rule(operation, second))
+            let steps = vec![Step::new(meaning, operation)?, Step::new(second_meaning, second)?];
+            dual::broken_rule(operation, second).map_or(Form::Together(steps), Form::Illegal)
         }
     };
     Some(Prepared(form))
@@ -78,11 +80,7 @@ impl Prepared {
             Form::Nothing => Ok(()),
             Form::Single(step) => step::run(std::slice::from_ref(step), wave, buffers),
             Form::Together(steps) => step::run(steps, wave, buffers),
-            Form::Dual(_, Some(rule)) => Err(Fault::illegal(Rule::IllegalOperands, *rule)),
-            Form::Dual(..) if wave.size != dual::WAVE_SIZE => {
-                Err(Fault::illegal(Rule::IllegalOperands, "a dual instruction needs a wave of 32 lanes"))
-            }
-            Form::Dual(steps, None) => step::run(&steps[..], wave, buffers),
+            Form::Illegal(rule) => Err(Fault::illegal(Rule::IllegalOperands, *rule)),
             Form::OneLane(access) => {
                 access.execute(wave);
                 Ok(())

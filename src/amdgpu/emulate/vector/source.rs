@@ -56,17 +56,12 @@ enum Part {
 }
 
 impl Source {
-    /// `None` if the operand's value is not known.
     pub fn new(operand: &Operand, wanted: Format, flush: Flush) -> Option<Source> {
         let half_to_single = operand.ty == Type::F16 && wanted == f32::FORMAT;
         let format = if half_to_single { Half::FORMAT } else { wanted };
         let sign = 1u32 << ((format.bits - 1) % 32);
         let bit_if = |set: bool, bit: u32| if set { bit } else { 0 };
         let (part, flip) = if operand.ty.is_packed() {
-            // The manual and LLVM disagree on how an inline constant fills a pair that is read whole.
-            if matches!(operand.place, Place::Inline(_)) && operand.constant() != Some(0) {
-                return None;
-            }
             let part = Part::Halves { low: operand.select, high: operand.select_hi };
             (part, bit_if(operand.neg, 1 << 15) | bit_if(operand.neg_hi, 1 << 31))
         } else {

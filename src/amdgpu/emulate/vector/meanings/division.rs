@@ -122,7 +122,7 @@ impl Term {
 
 /// `(a * b + c) * 2^exponent`, rounded once.
 #[inline(never)]
-pub fn scaled_fma<F: Float>(a: F, b: F, c: F, exponent: i32) -> F {
+fn scaled_fma<F: Float>(a: F, b: F, c: F, exponent: i32) -> F {
     if !(a.is_finite() && b.is_finite() && c.is_finite()) {
         return a.fma(b, c);
     }
