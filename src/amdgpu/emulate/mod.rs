@@ -19,6 +19,8 @@ mod rules;
 mod scalar;
 mod segments;
 mod stop;
+#[cfg(test)]
+mod tests;
 mod trace;
 pub mod usage;
 mod vector;
