@@ -2,7 +2,6 @@
 
 use super::memory::Scratch;
 use super::rules::waits::Waits;
-use super::vector::Buffers;
 use super::wave::{MAX_LANES, Wave};
 use crate::behaviour::{Event, WaveTime};
 
@@ -10,7 +9,6 @@ pub struct Context {
     /// Numbered like `Behaviour::waves`.
     pub number: usize,
     pub wave: Wave,
-    pub buffers: Buffers,
     pub scratch: Scratch,
     pub waits: Waits,
     pub time: WaveTime,
@@ -22,7 +20,6 @@ impl Default for Context {
         Context {
             number: 0,
             wave: Wave::new(MAX_LANES),
-            buffers: Buffers::default(),
             scratch: Scratch::default(),
             waits: Waits::default(),
             time: WaveTime::new(0),

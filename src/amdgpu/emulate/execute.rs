@@ -66,7 +66,7 @@ fn next(step: &Step) -> Outcome<u32> {
 #[inline(always)]
 fn execute(step: &Step, context: &mut Context, bus: &mut Bus) -> Outcome<Flow> {
     match &step.action {
-        Action::Vector(instruction) => instruction.execute(&mut context.wave, &mut context.buffers)?,
+        Action::Vector(instruction) => instruction.execute(&mut context.wave, bus.buffers)?,
         Action::Scalar(instruction) => instruction.execute(&mut context.wave),
         Action::Memory(instruction) => instruction.execute(context, bus, step.address, &step.usage.writes)?,
         Action::State(access) => {

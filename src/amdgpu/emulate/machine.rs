@@ -13,6 +13,7 @@ use super::program::{Position, Program};
 use super::segments::Segments;
 use super::stop::{Fault, Illegal, Outcome, Rule, Stop};
 use super::trace;
+use super::vector::Buffers;
 use crate::behaviour::Memory;
 use crate::ir::Launch;
 
@@ -20,8 +21,9 @@ use crate::ir::Launch;
 const RESIDENT_GROUPS: usize = 2;
 /// After this many instructions with no new workgroup, one more is let in, since the others may be waiting for it.
 const PATIENCE: u64 = 20_000;
-/// No more workgroups are let in beyond this many waves. Hardware has such a limit too.
-const MAX_RESIDENT_WAVES: usize = 1024;
+/// No more workgroups are let in beyond this many waves or bytes of scratch. Hardware has such limits too.
+const MAX_RESIDENT_WAVES: usize = 256;
+const MAX_RESIDENT_SCRATCH: usize = 256 << 20;
 /// A wave runs at most 2 to the power of one of these instructions before another gets its turn. Short turns
 /// interleave waves within a loop, and long ones take a wave through a whole kernel.
 const TURN_BITS: std::ops::RangeInclusive<u32> = 3..=11;
@@ -32,6 +34,7 @@ pub struct Machine {
     contexts: Vec<Context>,
     lds: Vec<Lds>,
     memory: Memory,
+    buffers: Buffers,
 }
 
 impl Machine {
@@ -146,13 +149,17 @@ impl Scheduler<'_> {
                     self.note_one_less_running(wave.seat);
                 }
             }
-            if self.run.wave_instructions - self.last_admission > PATIENCE
-                && self.groups.len() * self.dispatch.waves_per_group < MAX_RESIDENT_WAVES
-            {
+            if self.run.wave_instructions - self.last_admission > PATIENCE && self.has_room() {
                 self.admit(self.groups.len());
             }
         }
         Ok(())
+    }
+
+    fn has_room(&self) -> bool {
+        let waves = self.groups.len() * self.dispatch.waves_per_group;
+        let scratch = waves * self.program.wave_size() as usize * self.dispatch.scratch_size as usize;
+        waves < MAX_RESIDENT_WAVES && scratch < MAX_RESIDENT_SCRATCH
     }
 
     /// Starts the next workgroup, if there is one, in a seat that is free or new.
@@ -198,6 +205,7 @@ impl Scheduler<'_> {
             global: &mut self.global,
             lds: &mut self.machine.lds[wave.seat],
             garbage: &mut self.garbage,
+            buffers: &mut self.machine.buffers,
             hardware: program.hardware,
             listing: program.listing,
         };

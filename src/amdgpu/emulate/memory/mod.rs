@@ -24,6 +24,7 @@ use super::listing::Listing;
 use super::rules::waits::Queue;
 use super::stop::{Fidelity, Outcome};
 use super::usage::Registers;
+use super::vector::Buffers;
 use super::wave::{Lanes, MAX_LANES, PRIVATE_BASE, SHARED_BASE, ScalarSource, Slot, Wave};
 use crate::amdgpu::instruction::{Detail, Encoding, Instruction, slot};
 use crate::amdgpu::operand::Place;
@@ -34,11 +35,12 @@ use permute::Permute;
 use scalar_load::ScalarLoad;
 use transfer::{Kind, Meaning, Transfer, each_lane, vgpr};
 
-/// The memory that a wave shares with others.
+/// What a wave shares with others.
 pub struct Bus<'a, 'launch> {
     pub global: &'a mut Global<'launch>,
     pub lds: &'a mut Lds,
     pub garbage: &'a mut Garbage,
+    pub buffers: &'a mut Buffers,
     pub hardware: &'static Hardware,
     pub listing: Listing<'launch>,
 }
