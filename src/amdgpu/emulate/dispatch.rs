@@ -4,6 +4,7 @@ use super::context::Context;
 use super::garbage::Garbage;
 use super::hardware::FlatScratch;
 use super::memory::{BufferDescriptor, HIDDEN_PRIVATE_BASE};
+use super::options::RunOptions;
 use super::program::Program;
 use super::segments::{KERNARG_ADDRESS, PACKET_ADDRESS, QUEUE_ADDRESS};
 use super::stop::Stop;
@@ -12,9 +13,9 @@ use crate::amdgpu::operand::scalar;
 use crate::behaviour::WaveTime;
 use crate::ir::Launch;
 
-/// Where the queue's scratch starts after `HIDDEN_PRIVATE_BASE`. Adding any wave's offset to that carries.
-const QUEUE_SCRATCH_OFFSET: u32 = 0x0ff0_0000;
-const QUEUE_SCRATCH: u64 = HIDDEN_PRIVATE_BASE + QUEUE_SCRATCH_OFFSET as u64;
+/// Where the queue's scratch starts after `HIDDEN_PRIVATE_BASE`, under even and odd seeds. Prologues add a wave's
+/// offset to it and leave SCC as that sets it, so the sum must be zero for some waves and carry for others.
+const QUEUE_SCRATCH_OFFSETS: [u32; 2] = [0, 0x0ff0_0000];
 /// Bytes for each lane beyond the declared ones, for a kernel with recursion or with allocas of unknown size.
 const DYNAMIC_STACK: u32 = 64 << 10;
 /// More than any of the targets can give a lane.
@@ -29,6 +30,8 @@ pub struct Dispatch<'a> {
     program: &'a Program<'a>,
     launch: &'a Launch,
     bias: Bias,
+    /// Of the seed. What has just two values follows it, so that any two seeds in a row try both.
+    parity: usize,
     pub waves_per_group: usize,
     /// Bytes for each lane.
     pub scratch_size: u32,
@@ -36,7 +39,7 @@ pub struct Dispatch<'a> {
 }
 
 impl<'a> Dispatch<'a> {
-    pub fn new(program: &'a Program<'a>, launch: &'a Launch, bias: Bias) -> Result<Dispatch<'a>, Stop> {
+    pub fn new(program: &'a Program<'a>, launch: &'a Launch, options: &RunOptions) -> Result<Dispatch<'a>, Stop> {
         let (descriptor, metadata) = (&program.kernel.descriptor, &program.kernel.metadata);
         let most = Launch::MAX_GROUP_LANES.min(metadata.max_group_size.into());
         if launch.group_lanes() > most {
@@ -55,14 +58,16 @@ impl<'a> Dispatch<'a> {
         let stack = if metadata.uses_dynamic_stack { DYNAMIC_STACK } else { 0 };
         let enabled = descriptor.rsrc2 >> PRIVATE_SEGMENT & 1 != 0;
         let scratch_size = if enabled { descriptor.private_segment_size.next_multiple_of(4) + stack } else { 0 };
+        let parity = options.seed as usize % 2;
         let waves_per_group = launch.group_lanes().div_ceil(program.wave_size().into()) as usize;
         Ok(Dispatch {
             program,
             launch,
-            bias,
+            bias: options.bias,
+            parity,
             waves_per_group,
             scratch_size,
-            user_sgprs: user_sgprs(program, scratch_size),
+            user_sgprs: user_sgprs(program, QUEUE_SCRATCH_OFFSETS[parity], scratch_size),
         })
     }
 
@@ -75,10 +80,10 @@ impl<'a> Dispatch<'a> {
         context.events.clear();
         // A launch that stopped early leaves its notes behind.
         context.wave.take_approximated().for_each(drop);
-        // Never zero, so that code which forgets to add it goes astray.
-        let scratch_offset = (1 + number as u32 % 16) << 24;
+        let scratch_offset = ((number % 16 + self.parity) as u32) << 24;
+        let scratch = HIDDEN_PRIVATE_BASE + u64::from(QUEUE_SCRATCH_OFFSETS[self.parity] + scratch_offset);
         let guessed = self.program.kernel.metadata.uses_dynamic_stack;
-        context.scratch.reset(QUEUE_SCRATCH + u64::from(scratch_offset), self.scratch_size, guessed);
+        context.scratch.reset(scratch, self.scratch_size, guessed);
 
         let wave = &mut context.wave;
         let rsrc1 = self.program.kernel.descriptor.rsrc1;
@@ -86,6 +91,7 @@ impl<'a> Dispatch<'a> {
         wave.mode = Mode(rsrc1 >> 12 & 0xff | bit(21) << 8 | bit(23) << 9 | bit(26) << 23);
         (wave.size, wave.vgpr_count) = (self.program.wave_size() as usize, self.program.allocation.vgprs);
         (wave.gpr_indexing, wave.bias) = (false, self.bias);
+        wave.scc = (number + self.parity) % 2 == 1;
         scramble(wave, garbage);
         self.set_sgprs(wave, group, index, scratch_offset);
         self.set_lanes(wave, index);
@@ -131,22 +137,21 @@ fn scramble(wave: &mut Wave, garbage: &mut Garbage) {
         garbage.fill(&mut vgpr[..wave.size]);
     }
     garbage.fill(&mut wave.scalars[..scalar::COUNT]);
-    let choices = garbage.word();
-    wave.scc = choices & 1 != 0;
     // M0 bounds LDS and indexes registers, where a huge value would often do no harm.
-    wave.set_scalar(Slot::M0, wave.m0() >> (choices >> 27));
+    wave.set_scalar(Slot::M0, wave.m0() >> (garbage.word() % 32));
 }
 
 /// The values that the descriptor enables, in order.
-fn user_sgprs(program: &Program, scratch_size: u32) -> Vec<u32> {
+fn user_sgprs(program: &Program, scratch_offset: u32, scratch_size: u32) -> Vec<u32> {
+    let scratch = HIDDEN_PRIVATE_BASE + u64::from(scratch_offset);
     let pair = |value: u64| [value as u32, (value >> 32) as u32];
     let flat_scratch = match program.hardware.flat_scratch {
-        FlatScratch::Offset => [QUEUE_SCRATCH_OFFSET, scratch_size],
-        FlatScratch::Absolute | FlatScratch::Architected => pair(QUEUE_SCRATCH),
+        FlatScratch::Offset => [scratch_offset, scratch_size],
+        FlatScratch::Absolute | FlatScratch::Architected => pair(scratch),
     };
     let dispatch_id = pair(0);
     let all: [&[u32]; 7] = [
-        &BufferDescriptor::for_scratch(QUEUE_SCRATCH),
+        &BufferDescriptor::for_scratch(scratch),
         &pair(PACKET_ADDRESS),
         &pair(QUEUE_ADDRESS),
         &pair(KERNARG_ADDRESS),

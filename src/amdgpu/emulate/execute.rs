@@ -23,7 +23,8 @@ enum Flow {
     Next,
     Taken,
     Jump(u64),
-    Pause(Pause),
+    Barrier,
+    End,
 }
 
 /// Runs instructions until `budget` is used up or the wave pauses. After a fault, `position` is its instruction.
@@ -41,26 +42,22 @@ pub fn run(
             check_waits(step, context, bus)?;
         }
         match execute(step, context, bus)? {
-            Flow::Next => position.index = next(step)?,
+            Flow::Next if step.next != ELSEWHERE => position.index = step.next,
+            Flow::Next => *position = program.after(step)?,
             Flow::Taken if step.taken != ELSEWHERE => position.index = step.taken,
             Flow::Taken => *position = program.land(step.taken_address.unwrap_or(step.next_address))?,
             Flow::Jump(address) => *position = program.land(address)?,
-            Flow::Pause(Pause::Ended) => return Ok(Pause::Ended),
-            Flow::Pause(pause) => {
-                position.index = next(step)?;
-                return Ok(pause);
+            Flow::End => return Ok(Pause::Ended),
+            Flow::Barrier => {
+                match step.next {
+                    ELSEWHERE => *position = program.after(step)?,
+                    next => position.index = next,
+                }
+                return Ok(Pause::AtBarrier);
             }
         }
     }
     Ok(Pause::Yielded)
-}
-
-#[inline(always)]
-fn next(step: &Step) -> Outcome<u32> {
-    if step.next == ELSEWHERE {
-        return Err(Fault::illegal(Rule::JumpOutsideCode, "the wave runs past the end of its function"));
-    }
-    Ok(step.next)
 }
 
 #[inline(always)]
@@ -108,12 +105,12 @@ fn control(instruction: &Control, step: &Step, context: &mut Context, bus: &mut 
         }
         Control::Barrier => {
             bus.lds.settle(context);
-            Flow::Pause(Pause::AtBarrier)
+            Flow::Barrier
         }
         Control::Trap => return Err(Fault::illegal(Rule::Trap, "the runtime would abort the launch")),
         Control::End => {
             bus.lds.order.complete(context.number, u64::MAX);
-            Flow::Pause(Pause::Ended)
+            Flow::End
         }
     })
 }

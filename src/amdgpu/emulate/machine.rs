@@ -52,7 +52,7 @@ impl Machine {
     ) -> Result<Run, Stop> {
         let mut rng = fastrand::Rng::with_seed(options.seed);
         let mut garbage = Garbage::new(rng.u64(..));
-        let dispatch = Dispatch::new(program, launch, options.bias)?;
+        let dispatch = Dispatch::new(program, launch, options)?;
         let segments = Segments::new(program.kernel, launch, dispatch.scratch_size, &mut garbage)?;
         let mut memory = std::mem::take(&mut self.memory);
         memory.clone_from(initial);

@@ -7,7 +7,8 @@ use std::fmt;
 
 #[derive(Clone, Copy)]
 pub struct RunOptions<'a> {
-    /// Chooses the garbage in registers, LDS and scratch, and the order in which waves run.
+    /// Chooses the garbage in registers, LDS and scratch, and the order in which waves run. Each wave starts
+    /// with SCC set under one of any two seeds in a row, and clear under the other.
     pub seed: u64,
     /// Sorted addresses of bytes whose accesses become `Event::Load` and `Event::Store`.
     pub watched: &'a [u64],

@@ -1,4 +1,4 @@
-//! A kernel made ready to run. Each function is decoded once, when a wave first comes to it.
+//! A kernel made ready to run. Each instruction is decoded once, with those around it, when a wave first comes near.
 
 use super::action::Action;
 use super::hardware::Hardware;
@@ -24,11 +24,11 @@ pub struct Program<'a> {
     /// The writable variables that the kernel refers to.
     pub(super) variables: Vec<&'a Symbol>,
     pub(super) entry: Position,
-    /// The addresses that jumps have gone to or that calls will return to.
-    landings: Mutex<FxHashMap<u64, Position>>,
+    /// Every decoded instruction by its address, from the first time that a wave leaves a routine.
+    known: Mutex<FxHashMap<u64, Position>>,
 }
 
-/// The instructions of one function that direct branches reach from one address.
+/// The instructions of one function that direct branches reach from one address, and that no other routine has.
 pub(super) type Routine = Arc<[Step]>;
 
 #[derive(Clone)]
@@ -57,10 +57,10 @@ impl<'a> Program<'a> {
         let hardware = Hardware::of(object.isa);
         let listing = Listing { object, wave_size: kernel.descriptor.wave_size() };
         let mut allocation = Allocation::declared(&kernel.descriptor, hardware);
-        let routine = decode_routine(listing, kernel.code.start, &kernel.code, &mut allocation);
+        let routine =
+            decode_routine(listing, kernel.code.start, |address| kernel.code.contains(address), &mut allocation);
         let mut variables = object.reached(kernel);
         variables.retain(|symbol| symbol.kind == SymbolKind::Variable);
-        let landings = Mutex::new(return_points(&routine).collect());
         Ok(Program {
             listing,
             kernel,
@@ -68,7 +68,7 @@ impl<'a> Program<'a> {
             allocation,
             variables,
             entry: Position { routine, index: 0 },
-            landings,
+            known: Mutex::default(),
         })
     }
 
@@ -78,13 +78,27 @@ impl<'a> Program<'a> {
 
     /// Where a jump to `address` goes on.
     pub(super) fn land(&self, address: u64) -> Outcome<Position> {
-        let mut landings = self.landings.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(position) = landings.get(&address) {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.is_empty() {
+            known.extend(positions(&self.entry.routine));
+        }
+        if let Some(position) = known.get(&address) {
             return Ok(position.clone());
         }
-        let routine = decode_routine(self.listing, address, self.function_at(address)?, &mut { self.allocation });
-        landings.extend(return_points(&routine));
-        Ok(landings.entry(address).or_insert(Position { routine, index: 0 }).clone())
+        let function = self.function_at(address)?;
+        let is_new = |address: &u64| function.contains(address) && !known.contains_key(address);
+        let routine = decode_routine(self.listing, address, is_new, &mut { self.allocation });
+        known.extend(positions(&routine));
+        Ok(Position { routine, index: 0 })
+    }
+
+    /// Where a wave goes on after a step whose next one is `ELSEWHERE`.
+    #[cold]
+    pub(super) fn after(&self, step: &Step) -> Outcome<Position> {
+        if !self.function_at(step.address)?.contains(&step.next_address) {
+            return Err(Fault::illegal(Rule::JumpOutsideCode, "the wave runs past the end of its function"));
+        }
+        self.land(step.next_address)
     }
 
     fn function_at(&self, address: u64) -> Outcome<&'a Range<u64>> {
@@ -105,7 +119,7 @@ impl<'a> Program<'a> {
 }
 
 /// The first step is the one at `start`. What the routine reserves of the SGPRs is taken from `allocation`.
-fn decode_routine(listing: Listing, start: u64, function: &Range<u64>, allocation: &mut Allocation) -> Routine {
+fn decode_routine(listing: Listing, start: u64, is_new: impl Fn(&u64) -> bool, allocation: &mut Allocation) -> Routine {
     let mut steps: Vec<Step> = Vec::new();
     let mut indices = FxHashMap::default();
     let mut unvisited = vec![start];
@@ -114,7 +128,7 @@ fn decode_routine(listing: Listing, start: u64, function: &Range<u64>, allocatio
         entry.insert(steps.len() as u32);
         let step = Step::decode(listing, address);
         let next = step.action.falls_through().then_some(step.next_address);
-        unvisited.extend([step.taken_address, next].into_iter().flatten().filter(|to| function.contains(to)));
+        unvisited.extend([step.taken_address, next].into_iter().flatten().filter(&is_new));
         steps.push(step);
     }
     let used = steps.iter().fold(Registers::default(), |used, step| used | step.touched);
@@ -130,10 +144,8 @@ fn decode_routine(listing: Listing, start: u64, function: &Range<u64>, allocatio
     steps.into()
 }
 
-fn return_points(routine: &Routine) -> impl Iterator<Item = (u64, Position)> {
-    let calls = routine.iter().filter(|step| matches!(&step.action, Action::Control(control) if control.is_call()));
-    (calls.filter(|call| call.next != ELSEWHERE))
-        .map(|call| (call.next_address, Position { routine: routine.clone(), index: call.next }))
+fn positions(routine: &Routine) -> impl Iterator<Item = (u64, Position)> {
+    (0..).zip(routine.iter()).map(|(index, step)| (step.address, Position { routine: routine.clone(), index }))
 }
 
 impl Position {

@@ -57,13 +57,9 @@ impl Control {
     pub fn falls_through(&self) -> bool {
         match self {
             Control::Branch(Condition::Always) | Control::Trap | Control::End => false,
-            Control::Link { target: Some(_), .. } => self.is_call(),
+            Control::Link { saved, target: Some(_) } => saved.slot != Slot::DISCARD,
             _ => true,
         }
-    }
-
-    pub fn is_call(&self) -> bool {
-        matches!(self, Control::Call(saved) | Control::Link { saved, target: Some(_) } if saved.slot != Slot::DISCARD)
     }
 }
 

@@ -101,7 +101,11 @@ fn recursion_reaches_its_callers_scratch_lds_and_variables_through_flat_pointers
           %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
           store i32 %result, ptr addrspace(1) %to
           ret void
-        }";
+        }
+
+        ; From version 5 on, SelectionDAG for gfx700 makes a callee load the apertures from the addresses 0xc0 and 0xc4.
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400}";
     let expected: Vec<_> = (0..100).map(|id| 99 - id + [0, 2, 5, 9][id as usize % 4]).collect();
     each_run(module, &launch(1, 100), |run, config| {
         assert_eq!(output(run)[..100], expected, "{config}");

@@ -23,7 +23,35 @@ fn unset_state_differs_between_seeds() {
     for body in ["v_mov_b32 v6, v9", "v_mov_b32 v6, s30", &lds, &scratch] {
         assert_eq!(outputs(&on("gfx1100", body), 4).len(), 4, "{body}");
     }
-    assert_eq!(outputs(&on("gfx1100", "s_cselect_b32 s20, 1, 0; v_mov_b32 v6, s20"), 16).len(), 2);
+    assert_eq!(outputs(&on("gfx1100", "s_cselect_b32 s20, 1, 0; v_mov_b32 v6, s20"), 2).len(), 2);
+}
+
+#[test]
+fn the_scc_that_a_prologue_leaves_differs_between_seeds() {
+    let shifted = "s_lshr_b32 s20, s6, 8; s_cselect_b32 s20, 1, 0; v_mov_b32 v6, s20";
+    assert_eq!(outputs(&on("gfx700", shifted), 2).len(), 2);
+}
+
+#[test]
+fn random_instructions_end_or_stop_and_never_panic() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    // Random operands of each memory format get further than wholly random words do.
+    let formats = [0x80, 0xb0, 0xbe, 0xbf, 0xc0, 0xd8, 0xd9, 0xdb, 0xdc, 0xdd, 0xe0, 0xe1, 0xf4];
+    let (launch, mut machine, mut ended) = (launch(1, 70), Machine::new(), 0);
+    let memory = Memory::new(&launch);
+    for target in TARGETS {
+        let mut object = on(target, "s_nop 1; s_nop 0; s_waitcnt 0").object();
+        let at = 4 * object.image.as_chunks().0.iter().position(|word| *word == 0xbf80_0001u32.to_le_bytes()).unwrap();
+        for seed in 0..4000 {
+            let sparse = |rng: &mut fastrand::Rng| rng.u32(..) & [!0, 0x0707_0707][rng.usize(..2)];
+            let first = (rng.choice(formats).unwrap() << 24) | rng.u32(..) & 0xfc_0000 | sparse(&mut rng) & 0x3_ffff;
+            let bits = u64::from(first) | u64::from(sparse(&mut rng)) << 32;
+            object.image[at..at + 8].copy_from_slice(&bits.to_le_bytes());
+            let options = RunOptions { step_limit: 200, barriers_order_lds: true, ..seeded(seed) };
+            ended += usize::from(machine.run(&Program::new(&object, "k").unwrap(), &launch, &memory, &options).is_ok());
+        }
+    }
+    assert!(ended > 100, "{ended}");
 }
 
 #[test]
@@ -32,7 +60,8 @@ fn a_used_machine_repeats_a_fresh_ones_run() {
                 v_xor_b32 v6, v7, v8; v_xor_b32 v6, v9, v6; v_xor_b32 v6, s20, v6; s_sleep 1";
     let (object, failing) = (on("gfx900", body).object(), on("gfx1100", "s_sleep 2; ds_load_b32 v6, v1").object());
     let (launch, mut machine) = (launch(3, 50), Machine::new());
-    let mut again = |object| machine.run(&Program::new(object, "k").unwrap(), &launch, &Memory::new(&launch), &seeded(7));
+    let mut again =
+        |object| machine.run(&Program::new(object, "k").unwrap(), &launch, &Memory::new(&launch), &seeded(7));
     let first = again(&object).unwrap();
     again(&failing).unwrap_err();
     assert_eq!(again(&object).unwrap().behaviour, first.behaviour);
@@ -52,7 +81,8 @@ fn a_dropped_barrier_shows_under_most_seeds() {
 
 #[test]
 fn a_wave_that_has_ended_does_not_hold_a_barrier_up() {
-    let body = "v_readfirstlane_b32 s20, v0; s_cmp_eq_u32 s20, 0; s_cbranch_scc1 past; s_barrier; v_mov_b32 v6, 1; past:";
+    let body =
+        "v_readfirstlane_b32 s20, v0; s_cmp_eq_u32 s20, 0; s_cbranch_scc1 past; s_barrier; v_mov_b32 v6, 1; past:";
     on("gfx900", body).lanes(130).gives(|lane| u32::from(lane >= 64));
 }
 
@@ -96,7 +126,8 @@ fn accesses_of_watched_bytes_and_the_last_store_are_reported() {
 fn a_trace_has_every_instruction_and_leaves_the_run_as_it_was() {
     let lines = RefCell::new(Vec::new());
     let sink = |traced: &Traced| lines.borrow_mut().push(traced.to_string());
-    let kernel = on("gfx700", "s_cmp_eq_u32 0, 1; s_add_u32 s20, -1, 3; v_min_u32 v1, 2, v0; v_mov_b32 v6, v9").lanes(192);
+    let kernel =
+        on("gfx700", "s_cmp_eq_u32 0, 1; s_add_u32 s20, -1, 3; v_min_u32 v1, 2, v0; v_mov_b32 v6, v9").lanes(192);
     let traced = kernel.run_with(&RunOptions { trace: Some(&sink), ..seeded(3) }).unwrap();
     assert_eq!(traced.behaviour, kernel.run_with(&seeded(3)).unwrap().behaviour);
     let lines = lines.into_inner();

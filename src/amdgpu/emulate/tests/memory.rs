@@ -34,7 +34,8 @@ fn narrow_stores_touch_only_their_bytes() {
 #[test]
 fn a_load_may_overwrite_its_own_address() {
     for target in TARGETS {
-        on(target, &format!("flat_load_dwordx2 v[2:3], v[2:3]; {WAIT}; v_mov_b32 v6, v3")).gives(|lane| input(lane + 1));
+        on(target, &format!("flat_load_dwordx2 v[2:3], v[2:3]; {WAIT}; v_mov_b32 v6, v3"))
+            .gives(|lane| input(lane + 1));
         let pair = "ds_write2_b32 v1, v0, v1 offset1:32; ds_read2_b32 v[1:2], v1 offset0:32";
         on(target, &format!("{pair}; {WAIT}; v_xor_b32 v6, v1, v2")).gives(|lane| (4 * lane) ^ lane);
     }

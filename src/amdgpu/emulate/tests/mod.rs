@@ -76,7 +76,9 @@ impl Assembly {
         let (arguments, setup, directives, add, add_carry) = match self.target {
             "gfx700" => (
                 "s[4:5]",
-                format!("{scratch_descriptor}\ns_mov_b32 flat_scratch_lo, s7\ns_add_u32 s6, s6, s9\ns_lshr_b32 flat_scratch_hi, s6, 8"),
+                format!(
+                    "{scratch_descriptor}\ns_mov_b32 flat_scratch_lo, s7\ns_add_u32 s6, s6, s9\ns_lshr_b32 flat_scratch_hi, s6, 8"
+                ),
                 scratch_directives,
                 "v_add_i32_e32 LOW, vcc, BASE, v1",
                 "v_addc_u32_e32 HIGH, vcc, 0, HIGH, vcc",

@@ -80,9 +80,14 @@ fn lds_must_be_complete_at_a_barrier_if_another_wave_then_touches_it() {
             "ds_write_b32 v1, v0; {wait}; s_barrier; v_xor_b32 v7, {partner}, v1; ds_read_b32 v6, v7; s_waitcnt lgkmcnt(0)"
         );
         let object = on("gfx1100", &body).object();
-        let runs = (0..32).map(|seed| run(&object, &launch(1, 64), &RunOptions { seed, barriers_order_lds, ..Default::default() }));
+        let runs = (0..32)
+            .map(|seed| run(&object, &launch(1, 64), &RunOptions { seed, barriers_order_lds, ..Default::default() }));
         let stops: Vec<_> = runs.filter_map(Result::err).collect();
-        assert!(stops.iter().all(|stop| matches!(stop, Stop::Illegal(illegal) if illegal.rule == Rule::LdsPendingAtBarrier)));
+        assert!(
+            stops
+                .iter()
+                .all(|stop| matches!(stop, Stop::Illegal(illegal) if illegal.rule == Rule::LdsPendingAtBarrier))
+        );
         stops.len()
     };
     let (other_wave, own_wave) = (128, 4);
@@ -162,7 +167,8 @@ fn an_access_stays_in_the_lanes_scratch() {
     }
     on("gfx1100", "scratch_store_b64 off, v[0:1], off offset:8").gives(|_| 0);
     on("gfx1100", "scratch_store_b64 off, v[0:1], off offset:12").breaks(Rule::OutsideScratch, "scratch_store");
-    on("gfx900", "s_mov_b32 flat_scratch_hi, 0; scratch_store_dword v6, v0, off").breaks(Rule::OutsideScratch, "scratch_");
+    on("gfx900", "s_mov_b32 flat_scratch_hi, 0; scratch_store_dword v6, v0, off")
+        .breaks(Rule::OutsideScratch, "scratch_");
 }
 
 #[test]
@@ -202,10 +208,19 @@ fn a_kernel_ends_within_the_step_limit() {
 
 #[test]
 fn a_jump_stays_in_the_code() {
-    let jump = |high| format!("s_getpc_b64 s[20:21]; s_add_u32 s20, s20, 16; s_add_u32 s21, s21, {high}; s_setpc_b64 s[20:21]; s_trap 2");
+    let jump = |high| {
+        format!(
+            "s_getpc_b64 s[20:21]; s_add_u32 s20, s20, 16; s_add_u32 s21, s21, {high}; s_setpc_b64 s[20:21]; s_trap 2"
+        )
+    };
     for target in TARGETS {
         on(target, &jump(0)).gives(|_| 0);
         on(target, &jump(1)).breaks(Rule::JumpOutsideCode, "s_setpc");
+        on(
+            target,
+            "s_branch end; .subsection 1; .type end,@function; end: s_nop 7; .size end, 4; s_endpgm; .subsection 0",
+        )
+        .breaks(Rule::JumpOutsideCode, "s_nop 7");
         on(target, "s_branch 2000").breaks(Rule::JumpOutsideCode, "s_branch");
     }
 }

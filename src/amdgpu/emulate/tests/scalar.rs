@@ -89,8 +89,16 @@ fn each_instruction_gives_its_result_and_scc() {
         for (register, value) in [(10, a), (12, b), (14, OLD)] {
             body += &format!("s_mov_b32 s{register}, {}; s_mov_b32 s{}, {}; ", value as u32, register + 1, value >> 32);
         }
-        let operands = [(" DD", " s[14:15]"), (" AA", " s[10:11]"), (" BB", " s[12:13]"), (" D", " s14"), (" A", " s10"), (" B", " s12")];
-        let instruction = operands.iter().fold(instruction.to_owned(), |text, (name, operand)| text.replace(name, operand));
+        let operands = [
+            (" DD", " s[14:15]"),
+            (" AA", " s[10:11]"),
+            (" BB", " s[12:13]"),
+            (" D", " s14"),
+            (" A", " s10"),
+            (" B", " s12"),
+        ];
+        let instruction =
+            operands.iter().fold(instruction.to_owned(), |text, (name, operand)| text.replace(name, operand));
         body += &format!(
             "s_cmp_eq_u32 1, {}; {instruction}; s_cselect_b32 s10, 1, 0; s_mov_b64 exec, 1; v_mov_b32 v8, s14; \
              v_mov_b32 v9, s15; v_mov_b32 v10, s10; global_store_dwordx3 v[4:5], v[8:10], off offset:{}; ",
@@ -132,10 +140,15 @@ fn clock_reads_and_sleeps_are_events() {
     let cycles = time.read(Clock::Cycle);
     time.sleep(5);
     let steady = time.read(Clock::Steady);
-    let expected = |cycles, steady| [Event::ClockRead(Clock::Cycle, cycles), Event::Sleep(5), Event::ClockRead(Clock::Steady, steady)];
+    let expected = |cycles, steady| {
+        [Event::ClockRead(Clock::Cycle, cycles), Event::Sleep(5), Event::ClockRead(Clock::Steady, steady)]
+    };
     assert_eq!(events("gfx900", "s_memtime s[20:21]; s_sleep 133; s_memrealtime s[22:23]"), expected(cycles, steady));
     assert_eq!(
-        events("gfx1100", "s_getreg_b32 s20, hwreg(HW_REG_SHADER_CYCLES); s_sleep 5; s_sendmsg_rtn_b32 s21, sendmsg(MSG_RTN_GET_REALTIME)"),
+        events(
+            "gfx1100",
+            "s_getreg_b32 s20, hwreg(HW_REG_SHADER_CYCLES); s_sleep 5; s_sendmsg_rtn_b32 s21, sendmsg(MSG_RTN_GET_REALTIME)"
+        ),
         expected(cycles & 0xf_ffff, steady & ONES)
     );
     on("gfx700", "s_memtime s[20:21]; s_waitcnt lgkmcnt(0); v_mov_b32 v6, s21").gives(|_| (cycles >> 32) as u32);
