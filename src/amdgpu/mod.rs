@@ -11,5 +11,7 @@ mod layout;
 pub mod opcodes;
 pub mod operand;
 mod print;
+#[cfg(test)]
+mod tests;
 
 pub use fuzz::fuzz_entry;

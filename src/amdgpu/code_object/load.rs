@@ -57,20 +57,25 @@ impl CodeObject {
         }
         let (image, sections, symbols, kernels, references) = Default::default();
         let mut object = CodeObject { isa, version, image, sections, symbols, kernels, references };
-        let placed = table.iter().map(|section| object.place(section, file)).collect::<Result<Vec<_>>>()?;
+        let names = table.section(header.section_strings_index(LE, file)?)?.data(LE, file)?;
+        let placed = table.iter().map(|section| object.place(section, names, file)).collect::<Result<Vec<_>>>()?;
         object.link(file, &table, &placed)?;
         object.kernels = object.find_kernels(kernel_metadata(file, &table)?)?;
         Ok(object)
     }
 
     /// Copies a section into the image if it belongs there.
-    fn place(&mut self, header: &elf::SectionHeader64<LE>, file: &[u8]) -> Result<Option<Section>> {
+    fn place(&mut self, header: &elf::SectionHeader64<LE>, names: &[u8], file: &[u8]) -> Result<Option<Section>> {
         let has = |flag: elf::SectionFlags| header.sh_flags(LE).0 & flag.0 != 0;
         if !has(elf::SHF_ALLOC) || header.sh_type(LE) == elf::SHT_NOTE {
             return Ok(None);
         }
         let (size, alignment) = (header.sh_size(LE), header.sh_addralign(LE));
-        let section = self.add_section(size, alignment, has(elf::SHF_WRITE), has(elf::SHF_EXECINSTR))?;
+        // Constants that hold addresses are writable only until they are relocated.
+        let is_constant =
+            names.get(header.sh_name(LE) as usize..).is_some_and(|name| name.starts_with(b".data.rel.ro"));
+        let section =
+            self.add_section(size, alignment, has(elf::SHF_WRITE) && !is_constant, has(elf::SHF_EXECINSTR))?;
         self.write(section.addresses.start, header.data(LE, file)?);
         Ok(Some(section))
     }

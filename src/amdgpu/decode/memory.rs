@@ -84,6 +84,9 @@ impl Decoder<'_> {
             }
         }
         let mut access = MemoryAccess { gds: self.layout.ds.gds.is_set(self.bits), ..MemoryAccess::default() };
+        if operation.opcode.has(Traits::GDS) && !access.gds {
+            return Err(self.invalid("the opcode needs the gds bit"));
+        }
         (access.offset, access.offset1) = match operation.pair_stride() {
             Some(stride) => (i64::from(self.field(0, 8)) * stride, i64::from(self.field(8, 8)) * stride),
             None => (self.field(0, 16).into(), 0),

@@ -19,6 +19,10 @@ fn half(high: bool) -> Select {
     if high { Select::Word1 } else { Select::Word0 }
 }
 
+fn is_wide(operation: &Operation) -> bool {
+    operation.opcode.sources.iter().chain(&operation.opcode.result).any(|slot| slot.dwords > 1)
+}
+
 impl Decoder<'_> {
     /// VOP1, VOP2 and VOPC, with any SDWA or DPP.
     pub(super) fn vop32(&mut self, table: Table, code: Field) -> Result<Instruction> {
@@ -83,7 +87,7 @@ impl Decoder<'_> {
         let codes =
             [(32, 55), (9, 63)].map(|(at, scalar)| self.field(at, 8) + u32::from(!self.bit(scalar)) * FIRST_VGPR);
         self.short_operands(&mut operation, self.field(17, 8), codes)?;
-        if self.literal.is_some() || operation.opcode.has(Traits::SHORT) {
+        if self.literal.is_some() || operation.opcode.has(Traits::SHORT) || is_wide(&operation) {
             return Err(self.invalid("SDWA cannot extend this instruction"));
         }
         for (source, at) in operation.src.iter_mut().zip([48, 56]).filter(|(source, _)| source.is_present()) {
@@ -116,6 +120,9 @@ impl Decoder<'_> {
         let is_dpp8 = has_dpp8 && matches!(*first, DPP8 | DPP8_FETCH_INACTIVE);
         if !is_dpp8 && (*first != DPP16 || !self.layout.has_dpp) {
             return Ok(None);
+        }
+        if is_wide(operation) || operation.opcode.sources.iter().any(|slot| slot.role == Role::Literal) {
+            return Err(self.invalid("DPP cannot extend this instruction"));
         }
         let word = u64::from(self.next_dword()?);
         operation.detail = Detail::Dpp(if is_dpp8 {

@@ -45,6 +45,10 @@ impl Display for Operand {
             }
             Place::Inline(code) => write!(f, "{}", inline_integer(code)),
             Place::Literal(bits) if self.could_be_inline(bits) => write!(f, "lit({bits:#x})"),
+            // With a modifier, the assembler takes an f64 literal only as a float.
+            Place::Literal(bits) if self.ty == Type::F64 && (self.abs || self.neg) => {
+                write!(f, "{:?}", f64::from_bits(u64::from(bits) << 32))
+            }
             // The assembler takes a sign-extended 16-bit literal only as a negative number.
             Place::Literal(bits @ 0xffff_8000..) if self.ty.is_16_bit() => write!(f, "{}", bits as i32),
             Place::Literal(bits) | Place::Immediate(bits) => write!(f, "{bits:#x}"),
@@ -55,12 +59,10 @@ impl Display for Operand {
 impl Operand {
     /// Whether the assembler, given this number, would choose an inline constant. Relocated literals can be such.
     fn could_be_inline(&self, bits: u32) -> bool {
-        let value = if self.ty.is_16_bit() && self.ty != Type::B16 { bits & 0xffff } else { bits };
-        (128..=208).chain(FIRST_INLINE_FLOAT..=248).any(|code| {
-            let inline = Operand { place: Place::Inline(code), ..*self }.constant();
-            inline.map(|inline| if self.ty.is_16_bit() && self.ty != Type::B16 { inline & 0xffff } else { inline })
-                == Some(value.into())
-        })
+        let used = if matches!(self.ty, Type::F16 | Type::Bf16) { 0xffff } else { u64::MAX };
+        let value = |place| Operand { place, ..*self }.constant().map(|value| value & used);
+        let mut inlines = (128..=208).chain(FIRST_INLINE_FLOAT..=248).map(|code| value(Place::Inline(code)));
+        inlines.any(|inline| inline == value(self.place) || inline == Some(bits.into()))
     }
 }
 

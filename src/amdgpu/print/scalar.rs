@@ -6,6 +6,22 @@ use crate::amdgpu::opcodes::{Role, Table};
 use crate::amdgpu::operand::Place;
 use std::fmt;
 
+const DELAYS: [&str; 12] = [
+    "NO_DEP",
+    "VALU_DEP_1",
+    "VALU_DEP_2",
+    "VALU_DEP_3",
+    "VALU_DEP_4",
+    "TRANS32_DEP_1",
+    "TRANS32_DEP_2",
+    "TRANS32_DEP_3",
+    "FMA_ACCUM_CYCLE_1",
+    "SALU_CYCLE_1",
+    "SALU_CYCLE_2",
+    "SALU_CYCLE_3",
+];
+const SKIPS: [&str; 6] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
+
 impl Printer<'_, '_> {
     pub(super) fn scalar(&mut self, operation: &Operation) -> fmt::Result {
         let opcode = operation.opcode;
@@ -21,6 +37,7 @@ impl Printer<'_, '_> {
                         (_, Role::Destination, _) => {}
                         (Place::Literal(bits), Role::Literal, _) => self.item(format_args!("{bits:#x}"))?,
                         (Place::Immediate(bits), Role::Counts, Detail::Wait(counts)) => self.counts(bits, counts)?,
+                        (Place::Immediate(bits), ..) if opcode.name == "s_delay_alu" => self.delays(bits)?,
                         (Place::Immediate(0), ..) if opcode.name == "s_endpgm" => {}
                         (Place::Immediate(bits), ..) => match self.layout.messages.iter().find(|row| row.0 == bits) {
                             Some((_, name)) if opcode.name.starts_with("s_sendmsg") => {
@@ -46,6 +63,18 @@ impl Printer<'_, '_> {
         }
     }
 
+    fn delays(&mut self, bits: u32) -> fmt::Result {
+        let [first, skip, second] = [bits & 0xf, bits >> 4 & 7, bits >> 7].map(|field| field as usize);
+        if bits == 0 || first.max(second) >= DELAYS.len() || skip >= SKIPS.len() {
+            return self.item(format_args!("{bits:#x}"));
+        }
+        let fields = [("instid0", first, &DELAYS[..]), ("instskip", skip, &SKIPS), ("instid1", second, &DELAYS)];
+        for (position, (field, value, names)) in fields.into_iter().filter(|field| field.1 != 0).enumerate() {
+            write!(self.out, "{} {field}({})", if position == 0 { "" } else { " |" }, names[value])?;
+        }
+        Ok(())
+    }
+
     fn counts(&mut self, bits: u32, counts: WaitCounts) -> fmt::Result {
         let fields = &self.layout.wait;
         let used = [fields.vm, fields.vm_high, fields.exp, fields.lgkm].map(|field| field.maximum() << field.0);
@@ -60,5 +89,5 @@ impl Printer<'_, '_> {
 }
 
 fn is_bit_mask(name: &str) -> bool {
-    matches!(name, "s_delay_alu" | "s_waitcnt_depctr" | "s_clause")
+    matches!(name, "s_waitcnt_depctr" | "s_clause")
 }

@@ -77,9 +77,16 @@ impl Printer<'_, '_> {
         let has_16_bits = operation.src.iter().chain([&operation.dst]).any(|operand| operand.ty.is_16_bit());
         // Those with no halves to select, such as `v_permlane16_b32`, have two flags there.
         let sources = if has_16_bits { operation.opcode.sources.len() as u32 } else { 2 };
-        let positions = (0..sources).chain((has_16_bits && operation.dst.is_present()).then_some(3));
+        // A source that is the destination shows the destination's bit.
+        let is_tied = |index: u32| {
+            operation.opcode.sources.get(index as usize).is_some_and(|slot| slot.role == Role::Destination)
+        };
+        let positions = (0..sources)
+            .map(|index| if is_tied(index) { 3 } else { index })
+            .chain((has_16_bits && operation.dst.is_present()).then_some(3));
         let bits = list(positions.map(|position| u32::from(operation.op_sel) >> position & 1));
-        self.modifier(operation.op_sel != 0, format_args!("op_sel:{bits}"))
+        // `v_cndmask_b16` has its halves only in its registers' names.
+        self.modifier(operation.op_sel != 0 && operation.src[2].ty != Type::Mask, format_args!("op_sel:{bits}"))
     }
 
     fn packed_modifiers(&mut self, operation: &Operation) -> fmt::Result {
