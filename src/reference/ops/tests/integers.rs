@@ -195,3 +195,27 @@ fn dot_products_extend_and_clamp() {
     let dot2 = |name| Bench::new(&arguments).apply(Op::Intrinsic(name), Type::I32).constant(3, Type::I1, 1).value();
     assert_eq!([dot2(Sdot2), dot2(Udot2)], [Exact(0x7fff_fffb), Exact(0x7fff_ffff + 5 + 9 * 0xffff)]);
 }
+
+#[test]
+fn a_partly_known_input_hides_no_poison_and_no_undefined_behaviour() {
+    let ty = Type::int(3);
+    let states =
+        (0..8).flat_map(|unknown| (0..8).filter(move |bits| bits & unknown == 0).map(move |bits| (bits, unknown)));
+    let members = |(bits, unknown): (u128, u128)| (0..8).filter(move |value| value & !unknown == bits);
+    let flags = [Flags::NUW, Flags::NSW, Flags::EXACT | Flags::DISJOINT];
+    for (op, flags) in
+        [Add, Sub, Mul, UDiv, SDiv, Shl, AShr, Or].into_iter().flat_map(|op| flags.map(|flags| (op, flags)))
+    {
+        let harm = |a, b| match Bench::scalars(&ty, &[a, b]).apply(Op::Binary(op), ty.clone()).flags(flags).run() {
+            Ok(value) => u8::from(matches!(value[0], Lane::Poison(_))),
+            Err(_) => 2,
+        };
+        let exact: Vec<u8> = (0..64).map(|pair| harm(Exact(pair / 8), Exact(pair % 8))).collect();
+        for (a, b) in states.clone().flat_map(|a| states.clone().map(move |b| (a, b))) {
+            let worst =
+                members(a).flat_map(|a| members(b).map(move |b| a * 8 + b)).map(|pair| exact[pair as usize]).max();
+            let blurred = harm(Lane::partly(a.0, a.1, UNSET), Lane::partly(b.0, b.1, UNSET));
+            assert!(Some(blurred) >= worst, "{op:?} {flags:?} {a:?} {b:?}");
+        }
+    }
+}
