@@ -22,9 +22,9 @@ mod stop;
 #[cfg(test)]
 mod tests;
 mod trace;
-pub mod usage;
+mod usage;
 mod vector;
-pub mod wave;
+mod wave;
 
 pub use action::opcode_fidelities;
 pub use machine::Machine;
