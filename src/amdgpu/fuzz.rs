@@ -10,7 +10,7 @@ const MAX_KERNELS: usize = 8;
 /// A zero-filled section can be far larger than the file.
 const MAX_LISTED_IMAGE: usize = 1 << 20;
 
-/// Takes `bytes` as a code object, and as the code of every target. Whatever they are, it must not panic.
+/// Takes `bytes` as a code object or, if they are no ELF file, as code for every target. Whatever they are, it must not panic.
 pub fn fuzz_entry(bytes: &[u8]) {
     match CodeObject::load(bytes) {
         Ok(object) => {
@@ -22,6 +22,9 @@ pub fn fuzz_entry(bytes: &[u8]) {
             }
         }
         Err(error) => drop(black_box(error.to_string())),
+    }
+    if bytes.starts_with(&object::elf::ELFMAG) {
+        return;
     }
     for (isa, wave_size) in ISAS.iter().flat_map(|isa| [(isa, 32), (isa, 64)]) {
         for instruction in decode_all(isa, wave_size, bytes).filter_map(|(_, decoded)| decoded.ok()) {

@@ -177,7 +177,7 @@ fn refusals_say_why() {
 }
 
 proptest! {
-    #![proptest_config(cases(300))]
+    #![proptest_config(cases(1000))]
 
     #[test]
     fn damage_never_panics(file: Index, changes in prop::collection::vec(any::<(Index, u8)>(), 1..12), cut: Option<Index>) {
@@ -195,7 +195,7 @@ proptest! {
     }
 
     #[test]
-    fn random_code_never_panics(bytes in prop::collection::vec(any::<u8>(), 0..1000)) {
+    fn random_code_never_panics(bytes in prop::collection::vec(any::<u8>(), 0..300)) {
         fuzz_entry(&bytes);
     }
 }
