@@ -1,18 +1,20 @@
 //! Compiles many kernels in one module, which halves the cost of each, and pins a failure on one.
 
 use super::{
-    Compiler, Config, Emit, EnvironmentError, Failure, FailureKind, KernelCode, Llvm, OptLevel, Options, Outcome,
+    Compiler, Config, Emit, EnvironmentError, Failure, FailureKind, Isel, KernelCode, Llvm, OptLevel, Options, Outcome,
     retarget,
 };
 use crate::ir::{Kernel, print};
-use rustc_hash::FxHashMap;
-use std::sync::{Arc, OnceLock};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// Kernels that are printed once and then compiled for any number of configurations.
 pub struct Batch<'a> {
     kernels: Vec<&'a Kernel>,
     major: u32,
     whole: OnceLock<Vec<u8>>,
+    /// A kernel that a selector fails on for one target tends to fail for the next.
+    has_failed: Mutex<FxHashSet<(usize, Isel)>>,
 }
 
 /// How often kernels have failed lately, which decides how many to risk in one module.
@@ -33,13 +35,18 @@ impl Llvm {
 
     /// What a module costs beyond its kernels, in kernels of a hundred instructions.
     fn module_cost(&self) -> f64 {
-        if self.is_library() { 0.5 } else { 5.0 }
+        if self.is_library() { 0.35 } else { 5.0 }
     }
 }
 
 impl<'a> Batch<'a> {
     pub fn new(llvm: &Llvm, kernels: &[&'a Kernel]) -> Batch<'a> {
-        Batch { kernels: kernels.to_vec(), major: llvm.version().major, whole: OnceLock::new() }
+        Batch {
+            kernels: kernels.to_vec(),
+            major: llvm.version().major,
+            whole: OnceLock::new(),
+            has_failed: Mutex::default(),
+        }
     }
 
     fn print(&self, group: &[usize]) -> Vec<u8> {
@@ -61,9 +68,10 @@ impl Compiler {
     ) -> Result<Vec<Outcome<KernelCode>>, EnvironmentError> {
         self.llvm.supports(config)?;
         let mut outcomes: Vec<Option<Outcome<KernelCode>>> = vec![None; batch.kernels.len()];
-        let mut untried: Vec<usize> = (0..batch.kernels.len()).collect();
+        let (risky, mut untried): (Vec<usize>, Vec<usize>) = (0..batch.kernels.len())
+            .partition(|&index| batch.has_failed.lock().unwrap().contains(&(index, config.isel)));
         // Groups that must be compiled just so, to narrow a failure down.
-        let mut suspects: Vec<Vec<usize>> = Vec::new();
+        let mut suspects: Vec<Vec<usize>> = risky.into_iter().map(|index| vec![index]).collect();
         // Kernels that LLVM got through before a later one failed. They can all go in one module.
         let mut survivors: Vec<usize> = Vec::new();
         loop {
@@ -107,7 +115,9 @@ impl Compiler {
                 suspects.push(vec![group[position]]);
             } else {
                 outcomes[group[position]] = Some(failed);
-                self.failure_rates.of(config).record(1, 1);
+                if batch.has_failed.lock().unwrap().insert((group[position], config.isel)) {
+                    self.failure_rates.of(config).record(1, 1);
+                }
             }
         }
     }

@@ -40,6 +40,7 @@ functions! {
     LLVMGetDiagInfoSeverity(Ref) -> c_int;
     LLVMDisposeMessage(Message);
     LLVMEnablePrettyStackTrace();
+    LLVMInstallFatalErrorHandler(extern "C" fn(Text));
     LLVMParseCommandLineOptions(c_int, *const Text, Text);
 
     LLVMCreateMemoryBufferWithMemoryRangeCopy(Text, usize, Text) -> Ref;

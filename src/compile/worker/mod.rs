@@ -22,10 +22,6 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-/// It also replaces `malloc`, and so serves the libLLVM that a worker loads.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const ROLE_VARIABLE: &str = "WAVESMITH_WORKER";
 /// A task is started again when something outside kills it, but not for ever.
 const ATTEMPTS: usize = 4;

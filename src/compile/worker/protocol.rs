@@ -65,6 +65,14 @@ pub struct Machine {
     pub level: u8,
 }
 
+/// What a child that lives on sends with a job's output.
+#[derive(Serialize, Deserialize)]
+pub struct Answer {
+    pub status: i32,
+    /// It has left this job or an earlier one in the middle of a pass.
+    pub has_abandoned: bool,
+}
+
 /// Sent with the output.
 #[derive(Serialize, Deserialize)]
 pub struct Reply {

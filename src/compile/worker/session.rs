@@ -2,15 +2,17 @@
 //! on standard error, so that one reader serves both.
 #![allow(unsafe_code)]
 
-use super::api::{Api, Message, Ref};
-use super::protocol::{self, Job, Machine, Setup};
+use super::api::{Api, Message, Ref, Text};
+use super::protocol::{self, Answer, Job, Machine, Setup};
+use super::system;
 use crate::compile::{import, retarget};
 use rustc_hash::FxHashMap;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_int, c_uint};
 use std::io::{self, Write};
 use std::os::unix::net::UnixStream;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
+use std::rc::Rc;
 
 /// What `llc` calls a module that it reads from standard input.
 const MODULE_NAME: &CStr = c"<stdin>";
@@ -21,10 +23,20 @@ const FUNCTION_INDEX: c_uint = !0;
 /// `LLVMDiagnosticSeverity`, in order.
 const SEVERITIES: [&str; 4] = ["error", "warning", "remark", "note"];
 
+/// Each abandoned job keeps some tens of kilobytes of the stack for good.
+const MOST_ABANDONED: u32 = 64;
+
+thread_local! {
+    /// For the fatal error handler, which is given no argument of ours.
+    static SESSION: Cell<*const Session<'static>> = const { Cell::new(null()) };
+}
+
 struct Session<'a> {
     api: &'a Api,
+    supervisor: &'a UnixStream,
     /// Making one, with its subtarget, costs more than compiling a small kernel.
-    machines: FxHashMap<Machine, TargetMachine>,
+    machines: RefCell<FxHashMap<Machine, Rc<TargetMachine>>>,
+    abandoned: Cell<u32>,
 }
 
 struct TargetMachine {
@@ -57,29 +69,58 @@ pub fn serve(api: &Api, setup: &Setup, supervisor: &UnixStream) -> io::Result<()
     if setup.stack_trace {
         api.print_stack_on_crash();
     }
-    let mut session = Session { api, machines: FxHashMap::default() };
-    loop {
-        let (job, input) = protocol::receive(supervisor)?;
-        match session.run(job, &input) {
-            Ok(output) => protocol::send(supervisor, &0, &output)?,
-            Err(message) => {
-                report(&message);
-                protocol::send(supervisor, &1, &[])?;
-            }
-        }
+    system::exit_quickly();
+    system::keep_freed_memory();
+    let session = Session { api, supervisor, machines: RefCell::default(), abandoned: Cell::new(0) };
+    if !setup.stack_trace {
+        SESSION.set((&raw const session).cast());
+        // SAFETY: LLVM is only called from within `work`, while the session lives.
+        unsafe { (api.LLVMInstallFatalErrorHandler)(on_fatal_error) };
+    }
+    session.work()
+}
+
+/// GlobalISel gives up on many kernels, in an orderly way, and a new process would cost several
+/// compiles each time. So the job is abandoned where it stands, and the work goes on from here.
+extern "C" fn on_fatal_error(reason: Text) {
+    // SAFETY: LLVM lends a C string, and `serve` has set the session, which is only ever shared.
+    let (reason, session) = unsafe { (CStr::from_ptr(reason).to_string_lossy(), &*SESSION.get()) };
+    report(&format!("LLVM ERROR: {reason}"));
+    if reason.contains(" (in function: ") && session.abandoned.get() < MOST_ABANDONED {
+        session.abandoned.update(|count| count + 1);
+        // This only ends when the supervisor has gone.
+        let _ = session.answer(1, &[]).and_then(|()| session.work());
+        system::exit(1);
     }
 }
 
 impl Session<'_> {
-    fn run(&mut self, job: Job, input: &[u8]) -> Result<Vec<u8>, String> {
+    fn work(&self) -> io::Result<()> {
+        loop {
+            let (job, input) = protocol::receive(self.supervisor)?;
+            match self.run(job, &input) {
+                Ok(output) => self.answer(0, &output)?,
+                Err(message) => {
+                    report(&message);
+                    self.answer(1, &[])?;
+                }
+            }
+        }
+    }
+
+    fn answer(&self, status: i32, output: &[u8]) -> io::Result<()> {
+        protocol::send(self.supervisor, &Answer { status, has_abandoned: self.abandoned.get() > 0 }, output)
+    }
+
+    fn run(&self, job: Job, input: &[u8]) -> Result<Vec<u8>, String> {
         let api = self.api;
         let encoded = match job {
             Job::Nothing => return Ok(Vec::new()),
             Job::Generate { machine, object } => {
-                return Context::new(api).generate(self.machine(machine)?, input, object);
+                return Context::new(api).generate(&*self.machine(machine)?, input, object);
             }
             Job::Transform { machine, pipeline } => {
-                return Context::new(api).transform(self.machine(machine)?, input, pipeline.as_deref());
+                return Context::new(api).transform(&*self.machine(machine)?, input, pipeline.as_deref());
             }
             Job::Import { file } => rmp_serde::to_vec(&import::read_module(&api.library, input, &file)),
             Job::Isolate { kernel } => {
@@ -89,11 +130,13 @@ impl Session<'_> {
         encoded.map_err(|error| format!("error: {error}"))
     }
 
-    fn machine(&mut self, machine: Machine) -> Result<&TargetMachine, String> {
-        if !self.machines.contains_key(&machine) {
-            self.machines.insert(machine.clone(), TargetMachine::new(self.api, &machine)?);
+    fn machine(&self, machine: Machine) -> Result<Rc<TargetMachine>, String> {
+        if let Some(known) = self.machines.borrow().get(&machine) {
+            return Ok(known.clone());
         }
-        Ok(&self.machines[&machine])
+        let made = Rc::new(TargetMachine::new(self.api, &machine)?);
+        self.machines.borrow_mut().insert(machine, made.clone());
+        Ok(made)
     }
 }
 

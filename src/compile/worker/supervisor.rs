@@ -6,7 +6,7 @@
 
 use super::api::Api;
 use super::meter::{Meter, TICK};
-use super::protocol::{self, End, Job, Limits, Reply, Request, Setup, Task};
+use super::protocol::{self, Answer, End, Job, Limits, Reply, Request, Setup, Task};
 use super::session;
 use super::system::{self, Pid};
 use std::ffi::OsStr;
@@ -41,6 +41,7 @@ struct Child {
     pid: Pid,
     setup: Setup,
     socket: UnixStream,
+    has_abandoned: bool,
 }
 
 /// Serves the client on standard input until it goes away.
@@ -65,8 +66,7 @@ pub fn serve() -> io::Result<()> {
 impl Supervisor {
     fn answer(&mut self) -> io::Result<()> {
         let (Request { task, limits }, input) = protocol::receive(&self.client)?;
-        self.log.set_len(0)?;
-        self.log.rewind()?;
+        self.clear_log()?;
         let result = match task {
             Task::Program { path, arguments } => self.run_program(&path, &arguments, &input, limits),
             Task::Library { path, setup, job } => self.run_job(&path, setup, &job, &input, limits),
@@ -116,23 +116,28 @@ impl Supervisor {
         let mut meter = Meter::new(limits);
         let ended = self.watch(child.pid, Some(&child.socket), || meter.tick(&[child.pid], size(&self.log)));
         let passed_limit = meter.passed_limit();
-        let (end, output) = match ended {
+        let status = match ended {
             Err(error) => return child.retire().and(Err(error)),
-            Ok(Some(status)) => (end_of(status), Vec::new()),
+            Ok(Some(status)) => status,
             Ok(None) => match protocol::receive(&child.socket) {
-                Err(_) => (end_of(child.wait()?), Vec::new()),
-                Ok((status, output)) => {
+                Err(_) => child.wait()?,
+                Ok((Answer { status, has_abandoned }, output)) => {
                     let has_grown = system::usage(child.pid).is_none_or(|usage| usage.resident_bytes > RETIRING_BYTES);
                     if child.setup.single_use || passed_limit.is_some() || has_grown {
                         child.retire()?;
                     } else {
-                        self.children.push(child);
+                        self.children.push(Child { has_abandoned, ..child });
                     }
-                    (End::Exited(status), output)
+                    return Ok((passed_limit.unwrap_or(End::Exited(status)), output));
                 }
             },
         };
-        Ok((passed_limit.unwrap_or(end), output))
+        if child.has_abandoned && passed_limit.is_none() {
+            // What the abandoned job left behind may be the cause, and it shows in the stack dump.
+            self.clear_log()?;
+            return self.run_job(path, child.setup, job, input, limits);
+        }
+        Ok((passed_limit.unwrap_or(end_of(status)), Vec::new()))
     }
 
     /// Takes the child that has this setup, or makes one.
@@ -153,7 +158,7 @@ impl Supervisor {
             system::redirect(libc::STDERR_FILENO, self.log.as_fd())?;
             session::serve(api, &setup, &theirs)
         })?;
-        Ok(Child { pid, setup, socket })
+        Ok(Child { pid, setup, socket, has_abandoned: false })
     }
 
     /// Waits until the process ends, which gives its status, or until the socket can be read.
@@ -182,6 +187,11 @@ impl Supervisor {
         }
     }
 
+    fn clear_log(&mut self) -> io::Result<()> {
+        self.log.set_len(0)?;
+        self.log.rewind()
+    }
+
     fn read_log(&self) -> io::Result<String> {
         let size = size(&self.log);
         let mut bytes = vec![0; size.min(2 * LOG_PART) as usize];
@@ -193,7 +203,7 @@ impl Supervisor {
 }
 
 impl Child {
-    fn wait(self) -> io::Result<ExitStatus> {
+    fn wait(&self) -> io::Result<ExitStatus> {
         Ok(system::reap(self.pid, true)?.expect("a blocking wait gives a status"))
     }
 

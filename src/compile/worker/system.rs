@@ -1,7 +1,7 @@
 //! The system calls that workers need and the standard library lacks.
 #![allow(unsafe_code)]
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd};
@@ -64,6 +64,28 @@ fn die_with(parent: u32) -> io::Result<()> {
 pub fn exit(status: c_int) -> ! {
     // SAFETY: the call gets a plain value.
     unsafe { libc::_exit(status) }
+}
+
+/// Keeps freed memory, which the next function would only fault in again.
+pub fn keep_freed_memory() {
+    // SAFETY: the calls get plain values.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+    }
+}
+
+/// Makes a later call of C's `exit` skip the destructors that are registered by now. LLVM exits on
+/// most fatal errors, and tearing it down would cost as much as a compile.
+pub fn exit_quickly() {
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
+    extern "C" fn handler(status: c_int, _: *mut c_void) {
+        exit(status)
+    }
+    // SAFETY: the declaration is glibc's, and the handler ignores its argument.
+    unsafe { on_exit(handler, std::ptr::null_mut()) };
 }
 
 /// Signals a process, or with a negative number a process group. One that is gone already is no error.

@@ -81,6 +81,21 @@ fn each_failure_in_a_batch_is_pinned_on_its_kernel() {
 }
 
 #[test]
+fn a_process_that_has_seen_many_failures_compiles_like_a_fresh_one() {
+    let (mut compiler, config) = (compiler(None), config("gfx700", Isel::Gisel));
+    let unselectable = calling(Intrinsic::SMemrealtime, Vec::new(), Type::I64);
+    let unselectable = wavesmith::ir::print::kernel(&unselectable, compiler.llvm().version().major);
+    let fresh = Options { fresh_process: true, ..Options::default() };
+    let modules = [&unselectable, KERNEL];
+    let expected =
+        modules.map(|module| compiler.compile(module.as_bytes(), config, Emit::Object, &fresh).unwrap().outcome);
+    assert!(matches!(expected, [Outcome::Failed(_), Outcome::Done(_)]));
+    for _ in 0..80 {
+        assert_eq!(modules.map(|module| compile(&mut compiler, module, config, Emit::Object)), expected);
+    }
+}
+
+#[test]
 fn an_error_that_llvm_only_reports_is_a_failure() {
     let module = "@big = addrspace(3) global [70000 x i8] poison
         define amdgpu_kernel void @k() {
