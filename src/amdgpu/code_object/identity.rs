@@ -1,11 +1,12 @@
 //! What a kernel reaches, and an identity for its machine code that does not depend on where it lies.
 //!
-//! Both follow relocations. One to a local symbol gives only an address, so an offset folded into it that leaves the
-//! symbol is taken to mean whatever lies there.
+//! Both follow relocations. One to a local symbol gives only an address, which a folded offset may have moved out of
+//! that symbol. The identity then takes whatever lies there.
 
 use super::link::Reference;
 use super::{CodeObject, Descriptor, KernelCode, KernelMetadata, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// Equal for kernels with the same code, descriptor and arguments that reach the same functions and data. Of all
 /// names, only those of writable variables and undefined symbols count.
@@ -20,9 +21,20 @@ pub struct Identity {
 }
 
 impl CodeObject {
-    /// The kernel's function, then every symbol that it refers to, directly or not.
+    /// The kernel's function, then every symbol that it refers to, directly or not. A reference to a local variable
+    /// may mean any in its section, so all of those count.
     pub fn reached(&self, kernel: &KernelCode) -> Vec<&Symbol> {
-        self.walk(kernel).0.into_iter().map(|index| &self.symbols[index]).collect()
+        let (mut order, positions) = self.walk(kernel);
+        let references = order.iter().flat_map(|&index| self.references_in(&self.symbols[index]));
+        let sections: BTreeSet<u64> = references.filter_map(|reference| reference.section).collect();
+        for section in
+            sections.into_iter().filter_map(|start| self.section_at(start)).filter(|section| section.writable)
+        {
+            let first_from = |address| self.symbols.partition_point(|symbol| symbol.addresses.start < address);
+            let variables = first_from(section.addresses.start)..first_from(section.addresses.end);
+            order.extend(variables.filter(|index| !positions.contains_key(index)));
+        }
+        order.into_iter().map(|index| &self.symbols[index]).collect()
     }
 
     pub fn identity(&self, kernel: &KernelCode) -> Identity {

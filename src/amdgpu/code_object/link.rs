@@ -21,6 +21,8 @@ pub(super) struct Reference {
     /// An address in the symbol that is meant, and how far from there the field points.
     pub target: u64,
     pub addend: i64,
+    /// The start of the section, if the file names only that and no symbol.
+    pub section: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,11 +97,11 @@ impl CodeObject {
                 };
                 self.write(address, &(value >> shift).to_le_bytes()[..size.into()]);
                 // A local symbol is given as an offset in its section.
-                let (target, addend) = match symbols.symbols()[index].st_type() {
-                    elf::STT_SECTION => (symbol.wrapping_add_signed(addend.wrapping_sub(bias)), 0),
-                    _ => (symbol, addend),
+                let (target, addend, section) = match symbols.symbols()[index].st_type() {
+                    elf::STT_SECTION => (symbol.wrapping_add_signed(addend.wrapping_sub(bias)), 0, Some(symbol)),
+                    _ => (symbol, addend, None),
                 };
-                self.references.push(Reference { address, size, kind, target, addend });
+                self.references.push(Reference { address, size, kind, target, addend, section });
             }
         }
         self.references.sort_by_key(|reference| reference.address);

@@ -152,6 +152,21 @@ fn a_kernel_reaches_just_what_it_refers_to() {
 }
 
 #[test]
+fn a_variable_is_reached_through_an_offset_that_leaves_it() {
+    let module = "
+        @before = internal addrspace(1) global [8 x i32] zeroinitializer
+        @meant = internal addrspace(1) global [8 x i32] zeroinitializer
+        define amdgpu_kernel void @k(i64 %i) {
+          %p = getelementptr i32, ptr addrspace(1) getelementptr (i32, ptr addrspace(1) @meant, i32 -2), i64 %i
+          store i32 1, ptr addrspace(1) %p
+          ret void
+        }";
+    let object = CodeObject::load(&compile(&ISAS[1], module)).unwrap();
+    assert_eq!(computed_addresses(&object, &object.kernels[0]), [address(&object, "meant") - 8]);
+    assert!(object.reached(&object.kernels[0]).iter().any(|symbol| symbol.name == "meant"));
+}
+
+#[test]
 fn identity_ignores_position_but_not_what_is_reached() {
     for object in objects() {
         let identity = |kernel| object.identity(object.kernel(kernel).unwrap());
