@@ -21,7 +21,7 @@ pub struct Expectation {
     pub left_out: BTreeSet<Omission>,
     /// The IR instructions that waves executed, from which a limit on machine instructions follows.
     pub wave_steps: u64,
-    /// No lanes raced, and every barrier had a release fence before it and an acquire fence after it.
+    /// No lanes raced, and at each barrier fences released all earlier accesses and acquired for all later ones.
     pub synchronized: bool,
 }
 

@@ -62,8 +62,13 @@ impl Memory {
     /// The buffer that is nearest to an address, though the address may be outside it.
     #[inline]
     pub fn nearest(&self, address: u64) -> Option<usize> {
-        let buffer = (address >> WINDOW_BITS).checked_sub(FIRST_WINDOW)? as usize;
-        (buffer < self.buffers.len()).then_some(buffer)
+        Memory::window(address).filter(|&buffer| buffer < self.buffers.len())
+    }
+
+    /// As `nearest`, whether or not the launch has that many buffers.
+    #[inline]
+    pub fn window(address: u64) -> Option<usize> {
+        (address >> WINDOW_BITS).checked_sub(FIRST_WINDOW).map(|buffer| buffer as usize)
     }
 
     /// The buffer and the offset in it, if all `size` bytes at `address` lie in one.

@@ -140,6 +140,15 @@ impl Function {
         &self.types[..self.parameters.len()]
     }
 
+    /// The type that a launch supplies: for a `byref` parameter, what it points to.
+    pub fn passed_type(&self, parameter: usize) -> &Type {
+        let by_reference = self.parameters[parameter].iter().find_map(|attribute| match attribute {
+            ValueAttribute::ByRef(ty) => Some(ty),
+            _ => None,
+        });
+        by_reference.unwrap_or(&self.types[parameter])
+    }
+
     pub fn type_of<'a>(&'a self, operand: &'a Operand) -> &'a Type {
         match operand {
             Operand::Value(id) => &self.types[id.index()],

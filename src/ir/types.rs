@@ -120,6 +120,14 @@ impl Type {
         }
     }
 
+    /// The address space of a pointer or of a vector of pointers.
+    pub fn space(&self) -> Option<Space> {
+        match self.scalar()? {
+            Scalar::Pointer(space) => Some(space),
+            _ => None,
+        }
+    }
+
     /// A vector's length; 1 for any other type.
     pub fn vector_length(&self) -> u32 {
         match *self {

@@ -198,10 +198,7 @@ fn set(flag: &mut bool) -> bool {
 /// Whether the result is divergent, if that does not just follow from the operands.
 fn fixed_divergence(function: &Function, instruction: &Instruction) -> Option<bool> {
     use Intrinsic::*;
-    let space = || match function.type_of(&instruction.operands[0]).scalar() {
-        Some(Scalar::Pointer(space)) => Some(space),
-        _ => None,
-    };
+    let space = || function.type_of(&instruction.operands[0]).space();
     match instruction.op {
         Op::Load(_) if matches!(space(), Some(Space::Private | Space::Flat)) => Some(true),
         // With a scratch base that differs between lanes, so does the flat address.

@@ -1,6 +1,9 @@
 //! What the entry function's values and branches did in one launch, so that a reducer can guess at simpler ones.
 
-use crate::ir::BlockId;
+use super::masks::{first_lane, has_lane};
+use super::program::Slot;
+use super::value::{Element, lanes};
+use crate::ir::{BlockId, ValueId};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
@@ -19,4 +22,52 @@ pub struct Sample {
     pub bits: Vec<u128>,
     /// Whether the value was exactly this in every lane, every time.
     pub is_constant: bool,
+}
+
+/// Gathers a profile.
+pub(super) struct Profiler {
+    profile: Profile,
+    /// The chosen lane's index in the launch.
+    lane: u32,
+    /// By `ValueId`: whether it has been inexact or has changed.
+    varies: Vec<bool>,
+}
+
+impl Profiler {
+    pub fn new(values: usize, blocks: usize, lane: u32) -> Profiler {
+        let profile = Profile { values: vec![None; values], blocks: vec![false; blocks], edges: BTreeSet::new() };
+        Profiler { profile, lane, varies: vec![false; values] }
+    }
+
+    /// The lanes in `active` of the wave that starts at `first` have run a block that defines `values`.
+    pub fn ran(&mut self, block: BlockId, values: &[(ValueId, Slot)], frame: &[Element], first: u32, active: u64) {
+        self.profile.blocks[block.index()] = true;
+        let chosen = self.lane.wrapping_sub(first) as usize;
+        for &(id, slot) in values {
+            let (value, varies) = (&frame[slot.range()], &mut self.varies[id.index()]);
+            let exact = value.iter().fold(active, |exact, element| exact & !element.inexact());
+            let bits = |lane| value.iter().map(move |element| element.bits(lane));
+            *varies |= exact != active;
+            if exact == 0 {
+                continue;
+            }
+            let sample = self.profile.values[id.index()]
+                .get_or_insert_with(|| Sample { bits: bits(first_lane(exact)).collect(), is_constant: false });
+            *varies = *varies || lanes(exact).any(|lane| !bits(lane).eq(sample.bits.iter().copied()));
+            if has_lane(exact, chosen) {
+                sample.bits.iter_mut().zip(bits(chosen)).for_each(|(old, new)| *old = new);
+            }
+        }
+    }
+
+    pub fn took(&mut self, from: BlockId, to: BlockId) {
+        self.profile.edges.insert((from, to));
+    }
+
+    pub fn finish(mut self) -> Profile {
+        for (sample, varies) in self.profile.values.iter_mut().zip(self.varies) {
+            sample.iter_mut().for_each(|sample| sample.is_constant = !varies);
+        }
+        self.profile
+    }
 }

@@ -3,7 +3,7 @@
 
 use super::values::{self, Run};
 use super::{LaunchError, StatedLaunch, at};
-use crate::ir::{Argument, Float, Function, Kernel, Launch, Scalar, Space, Type, ValueAttribute};
+use crate::ir::{Argument, Float, Function, Kernel, Launch, Scalar, Space, Type};
 
 pub(super) fn limits(launch: &Launch) -> Result<(), String> {
     let buffer_bytes = launch.buffers.iter().map(|buffer| u64::from(buffer.size)).sum();
@@ -37,11 +37,18 @@ impl StatedLaunch {
         }
         let mut launch = self.launch.clone();
         for (index, (argument, source)) in launch.arguments.iter_mut().zip(&self.sources).enumerate() {
-            let ty = passed_type(entry, index);
+            let ty = entry.passed_type(index);
             fit(argument, &source.values, ty)
                 .map_err(|problem| at(source.line)(format!("ARG {index} of @{} is '{ty}', {problem}", entry.name)))?;
         }
         Ok(launch)
+    }
+}
+
+impl Launch {
+    /// Checks that the launch is within the limits, and has a group size that the kernel's entry point allows.
+    pub fn check_size(&self, entry: &Function) -> Result<(), String> {
+        limits(self).and_then(|()| group_size(self, entry))
     }
 }
 
@@ -59,15 +66,6 @@ fn group_size(launch: &Launch, entry: &Function) -> Result<(), String> {
         }
         _ => Ok(()),
     }
-}
-
-/// The type that the launch supplies: for a `byref` parameter, what it points to.
-fn passed_type(entry: &Function, index: usize) -> &Type {
-    let by_reference = entry.parameters[index].iter().find_map(|attribute| match attribute {
-        ValueAttribute::ByRef(ty) => Some(ty),
-        _ => None,
-    });
-    by_reference.unwrap_or(&entry.types[index])
 }
 
 fn fit(argument: &mut Argument, written: &[Run], ty: &Type) -> Result<(), String> {
