@@ -35,6 +35,7 @@ pub struct Prepared(Form);
 
 enum Form {
     Nothing,
+    Plain(Step),
     Single(Step),
     Together(Vec<Step>),
     /// With the rule on its operands that it breaks.
@@ -78,6 +79,7 @@ impl Prepared {
     pub fn execute(&self, wave: &mut Wave, buffers: &mut Buffers) -> Outcome {
         match &self.0 {
             Form::Nothing => Ok(()),
+            Form::Plain(step) => step::run_plain(step, wave, buffers),
             Form::Single(step) => step::run(std::slice::from_ref(step), wave, buffers),
             Form::Together(steps) => step::run(steps, wave, buffers),
             Form::Illegal(rule) => Err(Fault::illegal(Rule::IllegalOperands, *rule)),

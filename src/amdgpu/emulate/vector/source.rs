@@ -2,7 +2,7 @@
 
 use super::cross_lane::Route;
 use super::float::{Float, Half, with_float};
-use super::kernel::{Value, View, rewrite, update_lanes};
+use super::kernel::{Value, View, rewrite};
 use super::table::Flush;
 use super::word::{Format, Word};
 use crate::amdgpu::emulate::wave::{ScalarSource, VGPR_COUNT, Wave};
@@ -84,36 +84,52 @@ impl Source {
         })
     }
 
-    /// Leaves a plain VGPR where it is, and builds anything else in `buffer`.
+    /// Whether the operand's bits reach the kernel as they are, under any mode that keeps denormals.
+    pub fn is_plain(&self) -> bool {
+        self.modifiers.is_none() && self.flush != Flush::Always
+    }
+
+    /// The operand's own bits. A VGPR stays where it is, and a scalar is spread over `buffer`.
+    #[inline(always)]
+    pub fn fetch_plain<'a>(&self, wave: &'a Wave, buffer: &'a mut Value) -> View<'a> {
+        match self.origin {
+            Origin::Vgpr(number) => registers(wave, number.into()),
+            Origin::Scalar(source) => {
+                self.spread(source.read(wave), buffer);
+                buffer.view()
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn fetch<'a>(&self, wave: &'a Wave, offset: u32, route: Option<&Route>, buffer: &'a mut Value) -> View<'a> {
-        let (size, wide) = (wave.size, self.format.bits > 32);
         let flush = self.flush.applies(self.format, wave.mode, |denormals| denormals.inputs);
         let changes = flush || self.modifiers.is_some() || route.is_some();
         match self.origin {
             Origin::Vgpr(number) => {
-                let number = indexed(number, offset, wave).unwrap_or(0);
-                let view = View { low: &wave.vgprs[number], high: &wave.vgprs[(number + 1) % VGPR_COUNT] };
+                let view = registers(wave, indexed(number, offset, wave).unwrap_or(0));
                 if !changes {
                     return view;
                 }
                 buffer.low = *view.low;
-                if wide {
+                if self.format.bits > 32 {
                     buffer.high = *view.high;
                 }
             }
-            Origin::Scalar(source) => {
-                let bits = source.read(wave);
-                update_lanes(&mut buffer.low, size, u64::MAX, |_, _| bits as u32);
-                if wide {
-                    update_lanes(&mut buffer.high, size, u64::MAX, |_, _| (bits >> 32) as u32);
-                }
-            }
+            Origin::Scalar(source) => self.spread(source.read(wave), buffer),
         }
         if changes {
-            self.change(buffer, size, route, flush);
+            self.change(buffer, wave.size, route, flush);
         }
         buffer.view()
+    }
+
+    #[inline(always)]
+    fn spread(&self, bits: u64, buffer: &mut Value) {
+        buffer.low.fill(bits as u32);
+        if self.format.bits > 32 {
+            buffer.high.fill((bits >> 32) as u32);
+        }
     }
 
     fn change(&self, value: &mut Value, size: usize, route: Option<&Route>, flush: bool) {
@@ -130,6 +146,11 @@ impl Source {
             rewrite(value, size, |half: Half| f32::narrow(half.widen()));
         }
     }
+}
+
+#[inline(always)]
+fn registers(wave: &Wave, first: usize) -> View<'_> {
+    View { low: &wave.vgprs[first], high: &wave.vgprs[(first + 1) % VGPR_COUNT] }
 }
 
 pub fn flush_denormals(value: &mut Value, size: usize, format: Format) {

@@ -41,7 +41,10 @@ pub fn into_steps(meaning: &Meaning, operation: &Operation) -> Option<Form> {
             let high = src.map(|source| half_of(source, source.select_hi, source.neg_hi));
             together(&[into_half(operation, Select::Word0, low), into_half(operation, Select::Word1, high)])?
         }
-        _ => return Step::new(meaning, operation).map(Form::Single),
+        _ => {
+            let step = Step::new(meaning, operation)?;
+            return Some(if step.is_plain() { Form::Plain(step) } else { Form::Single(step) });
+        }
     };
     Some(Form::Together(steps))
 }

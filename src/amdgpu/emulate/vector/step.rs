@@ -1,7 +1,7 @@
 //! One run of a kernel over a wave, from fetch to write-back.
 
 use super::Buffers;
-use super::cross_lane::Shuffle;
+use super::cross_lane::{Route, Shuffle};
 use super::destination::{Destination, Finish};
 use super::kernel::{Inputs, Kernel, Negated, Results, Value, View, vectorized};
 use super::source::Source;
@@ -14,6 +14,7 @@ use crate::amdgpu::operand::Type;
 pub struct Step {
     kernel: Kernel,
     sources: [Option<Source>; 3],
+    reads_floats: bool,
     flags_from: Option<ScalarSource>,
     negated: Negated,
     shuffle: Option<Box<Shuffle>>,
@@ -63,6 +64,7 @@ impl Step {
         Some(Step {
             kernel: meaning.saturating.filter(|_| operation.clamp).unwrap_or(meaning.kernel),
             sources,
+            reads_floats: meaning.sources.iter().flatten().any(|format| format.is_float),
             flags_from: operation.src.iter().find(|operand| operand.ty == Type::Mask).and_then(ScalarSource::of),
             negated: Negated([operation.src[0].neg, operation.src[1].neg]),
             shuffle: shuffle.map(Box::new),
@@ -80,6 +82,11 @@ impl Step {
             writes_exec: matches!(meaning.shape, Shape::WritesExec),
             approximate: meaning.approximate.then_some(operation.opcode.name),
         })
+    }
+
+    /// Whether the sources are read from where they are named, as they are.
+    pub fn is_plain(&self) -> bool {
+        self.shuffle.is_none() && self.relative == (false, false) && self.sources.iter().flatten().all(Source::is_plain)
     }
 
     pub fn reading_own_lane(self) -> Step {
@@ -102,20 +109,34 @@ impl Step {
     }
 
     #[inline(always)]
-    fn compute(&self, wave: &Wave, buffers: &mut [Value; 3], results: &mut Results) -> Outcome {
+    fn fetch<'a, const PLAIN: bool>(
+        &self,
+        position: usize,
+        wave: &'a Wave,
+        route: Option<&Route>,
+        buffer: &'a mut Value,
+    ) -> View<'a> {
+        match &self.sources[position] {
+            None => View { low: &Lanes::ZERO, high: &Lanes::ZERO },
+            Some(source) if PLAIN => source.fetch_plain(wave, buffer),
+            Some(source) => source.fetch(wave, self.offsets(wave).sources[position], route, buffer),
+        }
+    }
+
+    #[inline(always)]
+    fn compute<const PLAIN: bool>(&self, wave: &Wave, buffers: &mut [Value; 3], results: &mut Results) -> Outcome {
         let mode = wave.mode;
         // The index mode has special cases for the opcodes that read their destination, and LLVM indexes only moves.
-        if wave.gpr_indexing && self.sources[2].is_some() {
+        if !PLAIN && wave.gpr_indexing && self.sources[2].is_some() {
             return Err(Fault::not_modelled("an indexed operation of three sources"));
         }
-        let offsets = self.offsets(wave).sources;
-        let route = self.shuffle.as_ref().map(|shuffle| shuffle.route(wave));
-        let mut sources = [View { low: &Lanes::ZERO, high: &Lanes::ZERO }; 3];
-        for (position, buffer) in buffers.iter_mut().enumerate() {
-            let Some(source) = &self.sources[position] else { break };
-            let route = route.as_ref().filter(|_| position == 0 && self.shuffles_source);
-            sources[position] = source.fetch(wave, offsets[position], route, buffer);
-        }
+        let route = self.shuffle.as_ref().filter(|_| !PLAIN).map(|shuffle| shuffle.route(wave));
+        let [first, second, third] = buffers;
+        let sources = [
+            self.fetch::<PLAIN>(0, wave, route.as_ref().filter(|_| self.shuffles_source), first),
+            self.fetch::<PLAIN>(1, wave, None, second),
+            self.fetch::<PLAIN>(2, wave, None, third),
+        ];
         let flags = self.flags_from.map_or(0, |source| source.read(wave));
         (self.kernel)(&Inputs { sources, flags, negated: self.negated, mode, size: wave.size }, results);
         results.enabled = route.map_or(wave.exec(), |route| route.enabled);
@@ -129,9 +150,9 @@ impl Step {
     }
 
     #[inline(always)]
-    fn commit(&self, wave: &mut Wave, results: &Results) {
+    fn commit<const PLAIN: bool>(&self, wave: &mut Wave, results: &Results) {
         if let Some(destination) = &self.destination {
-            destination.write(wave, self.offsets(wave).destination, results);
+            destination.write(wave, if PLAIN { 0 } else { self.offsets(wave).destination }, results);
         }
         // A mask is written whole: lanes that take no part get zero.
         let flags = results.flags & results.enabled;
@@ -151,11 +172,24 @@ vectorized! {
     /// Every step reads before any writes.
     pub fn run(steps: &[Step], wave: &mut Wave, buffers: &mut Buffers) -> Outcome {
         for (step, results) in steps.iter().zip(&mut buffers.results) {
-            step.compute(wave, &mut buffers.sources, results)?;
+            step.compute::<false>(wave, &mut buffers.sources, results)?;
         }
         for (step, results) in steps.iter().zip(&buffers.results) {
-            step.commit(wave, results);
+            step.commit::<false>(wave, results);
         }
+        Ok(())
+    }
+}
+
+vectorized! {
+    /// As `run` for one step that `is_plain`, without the tests that such a step does not need.
+    pub fn run_plain(step: &Step, wave: &mut Wave, buffers: &mut Buffers) -> Outcome {
+        let keeps_denormals = wave.mode.denormals_f32().inputs & wave.mode.denormals_f16_f64().inputs;
+        if wave.gpr_indexing || step.reads_floats && !keeps_denormals {
+            return run(std::slice::from_ref(step), wave, buffers);
+        }
+        step.compute::<true>(wave, &mut buffers.sources, &mut buffers.results[0])?;
+        step.commit::<true>(wave, &buffers.results[0]);
         Ok(())
     }
 }
