@@ -1,11 +1,12 @@
 //! Real code: the OpenCL C and HIP kernels in `tests/opencl`, as clang builds them.
 
-use crate::import::{assert_fixed_point, import};
+use crate::import::{assert_fixed_point, expectation, import};
 use rayon::prelude::*;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use wavesmith::ir::{Op, launch_comments};
+use wavesmith::compile::{Config, Isel, OptLevel};
+use wavesmith::ir::{Op, launch_comments, print};
 
 /// With no processor named, the IR serves every target.
 const OPENCL_FLAGS: &str = "-target amdgcn-amd-amdhsa -nogpulib -cl-std=CL1.2 \
@@ -44,7 +45,13 @@ fn judge(text: &str) -> Result<(), String> {
         return Err(format!("{:?}", call.op));
     }
     assert_fixed_point(kernel);
-    let _launch = launch_comments::parse(text).unwrap()[0].for_kernel(kernel).map_err(|error| error.to_string())?;
+    for config in Config::core(OptLevel::O2).filter(|config| config.isel == Isel::Sdag) {
+        let expected = expectation(kernel, text, config)?;
+        if expected.compared_bytes == 0 {
+            return Err(format!("nothing to compare: {:?}", expected.left_out));
+        }
+        println!("SEEN {} {} {} {:?}", imported.name, expected.compared_bytes, expected.floats.len(), expected.left_out);
+    }
     Ok(())
 }
 
@@ -66,7 +73,7 @@ fn bitcode_and_debug_info_give_the_same_kernel() {
     let source = sources().into_iter().find(|source| source.ends_with("particles.cl")).unwrap();
     let printed = |flags: &[&str]| {
         let kernel = import(clang(&source, flags)).kernels.remove(0).kernel.unwrap();
-        wavesmith::ir::print::kernel(&kernel, wavesmith::ir::print::NEWEST_LLVM)
+        print::kernel(&kernel, print::NEWEST_LLVM)
     };
     let plain = printed(&["-O0", "-S"]);
     assert_eq!(printed(&["-O0", "-c"]), plain);

@@ -7,8 +7,10 @@ mod wrappers;
 
 use std::sync::LazyLock;
 use wavesmith::compile::import::Imported;
-use wavesmith::compile::{Compiler, Llvm};
-use wavesmith::ir::{Kernel, print};
+use wavesmith::compile::{Compiler, Config, Llvm};
+use wavesmith::behaviour::{Expectation, Memory};
+use wavesmith::ir::{Kernel, launch_comments, print};
+use wavesmith::reference::{Environment, Reference};
 
 static TOOLCHAIN: LazyLock<Llvm> = LazyLock::new(|| Llvm::find(None).unwrap());
 
@@ -28,6 +30,13 @@ pub fn import(bytes: impl AsRef<[u8]>) -> Imported {
 fn kernel_in(llvm: &Llvm, text: &str) -> Kernel {
     let imported = try_import(llvm, text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     imported.kernels[0].kernel.clone().unwrap_or_else(|reason| panic!("{reason}\n{text}"))
+}
+
+/// What the reference makes of a kernel under the first launch in `comments`.
+pub fn expectation(kernel: &Kernel, comments: &str, config: Config) -> Result<Expectation, String> {
+    let launch = launch_comments::parse(comments).unwrap()[0].for_kernel(kernel).map_err(|error| error.to_string())?;
+    let environment = Environment { wave_size: config.wave_size(), clocks: config.target.clocks };
+    Reference::new(kernel).run(&launch, &Memory::new(&launch), environment).map_err(|why| why.to_string())
 }
 
 fn reprint(text: &str) -> String {

@@ -4,7 +4,6 @@ use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use wavesmith::generate::{Capabilities, Recipe};
-use wavesmith::ir::launch_comments;
 
 /// Every kind of instruction, constant, flag and attribute, spelled as the printer spells it.
 const LANGUAGE: &str = include_str!("language.ll");

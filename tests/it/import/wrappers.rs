@@ -1,7 +1,7 @@
 //! Plain functions get kernels that call them.
 
 use super::*;
-use wavesmith::compile::{Config, Emit, OptLevel, Options};
+use wavesmith::compile::{Emit, OptLevel, Options};
 
 const FUNCTIONS: &str = r#"
 %pair = type { i32, i64 }
@@ -48,4 +48,24 @@ fn each_kind_of_parameter_gets_an_argument() {
     let compiled =
         Compiler::new(&TOOLCHAIN).compile(imported.module.as_bytes(), config, Emit::Object, &Options::default());
     compiled.unwrap().outcome.into_result().unwrap();
+}
+
+#[test]
+fn each_lane_has_its_own_arguments_and_results() {
+    let kernels = import(FUNCTIONS).kernels;
+    let run = |index: usize, buffers: &[&str]| {
+        let arguments = buffers.iter().enumerate().map(|(index, buffer)| format!("; ARG {index}: buffer {buffer}\n"));
+        let comments = format!("; LAUNCH: groups=2\n{}", arguments.collect::<String>());
+        let config = Config::core(OptLevel::O2).next().unwrap();
+        expectation(kernels[index].kernel.as_ref().unwrap(), &comments, config).unwrap().regions
+    };
+    let values = run(0, &["128 = -1", "4 = 5", "2048 = 4*4 5*4", "256", "128 = -1"]);
+    assert_eq!((&values[4].bytes, &values[4].defined), (&[1, 0].repeat(64), &vec![0xff; 128]));
+
+    let slices = run(1, &["16384 = 9i8", "16384 = 9i8", "16384 = 9i8", "16384 = 1i8*128 2i8*128"]);
+    let expected = [&[1; 4][..], &[9; 124], &[2; 4], &[9; 124]].concat().repeat(64);
+    assert!(slices[..3].iter().all(|region| region.bytes == expected && region.defined == [0xff; 16384]));
+
+    let shared = run(2, &["16384", "32768", "16384 = 7*32 8*32"]);
+    assert!(shared[0].bytes.chunks(128).all(|slice| slice[0] == 7) && shared[0].defined == [0xff; 16384]);
 }
