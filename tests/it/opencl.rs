@@ -47,10 +47,9 @@ fn judge(text: &str) -> Result<(), String> {
     assert_fixed_point(kernel);
     for config in Config::core(OptLevel::O2).filter(|config| config.isel == Isel::Sdag) {
         let expected = expectation(kernel, text, config)?;
-        if expected.compared_bytes == 0 {
-            return Err(format!("nothing to compare: {:?}", expected.left_out));
+        if expected.compared_bytes == 0 || !expected.left_out.is_empty() {
+            return Err(format!("{} bytes are compared, without {:?}", expected.compared_bytes, expected.left_out));
         }
-        println!("SEEN {} {} {} {:?}", imported.name, expected.compared_bytes, expected.floats.len(), expected.left_out);
     }
     Ok(())
 }

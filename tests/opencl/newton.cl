@@ -10,7 +10,7 @@
 
 kernel void newton(global const double *in, global double *roots, global long *rounded) {
   uint id = get_global_id(0);
-  double value = in[id] + id, root = sqrt(value);
+  double value = in[id] + id, root = __builtin_sqrt(value);
   for (int i = 0; i < 6; i++)
     root = (2 * root + value / (root * root)) / 3;
   roots[id] = root;

@@ -6,9 +6,9 @@ mod round_trip;
 mod wrappers;
 
 use std::sync::LazyLock;
+use wavesmith::behaviour::{Expectation, Memory};
 use wavesmith::compile::import::Imported;
 use wavesmith::compile::{Compiler, Config, Llvm};
-use wavesmith::behaviour::{Expectation, Memory};
 use wavesmith::ir::{Kernel, launch_comments, print};
 use wavesmith::reference::{Environment, Reference};
 
