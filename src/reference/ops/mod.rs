@@ -19,7 +19,7 @@ pub use constraints::constrain;
 pub use float::FloatUpdate;
 
 use super::value::Element;
-use crate::ir::{AtomicOp, Float, Function, Instruction, Metadata, Scalar};
+use crate::ir::{AtomicOp, Float, Function, Instruction, Kernel, Metadata, Scalar};
 use float::DenormalModes;
 use neighbours::Neighbours;
 use site::Site;
@@ -56,6 +56,12 @@ trait Action: Send + Sync {
 impl<'a> Context<'a> {
     pub fn new(function: &'a Function) -> Context<'a> {
         Context { function, denormals: DenormalModes::of(function), neighbours: Neighbours::of(function) }
+    }
+
+    /// For a function whose callers and callees are all in `kernel`.
+    pub fn within(mut self, kernel: &Kernel) -> Context<'a> {
+        self.neighbours.limit_to(kernel);
+        self
     }
 
     /// For a function that runs in the kernel `entry`, whose denormal modes the hardware keeps across calls.

@@ -1,7 +1,7 @@
 //! Which operations a float may have come from. The flags `reassoc`, `arcp` and `contract` let the compiler
 //! rewrite several operations together, so what one of them may give depends on those that feed it.
 
-use crate::ir::{BinaryOp, CastOp, Flags, Function, Instruction, Intrinsic, IntrinsicKind, Op, Operand};
+use crate::ir::{BinaryOp, CastOp, Flags, Function, Instruction, Intrinsic, IntrinsicKind, Kernel, Op, Operand};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -82,6 +82,16 @@ impl Neighbours {
             }
         }
         Neighbours { origins, contracted_factors }
+    }
+
+    /// Forgets the origins that need a flag which the kernel has nowhere, not even behind a call.
+    pub fn limit_to(&mut self, kernel: &Kernel) {
+        let stated = kernel.instructions().map(|instruction| instruction.flags);
+        let flags: Flags = stated.chain(kernel.functions.iter().map(flags_from_attributes)).collect();
+        let mut possible = Origin::all();
+        possible.set(Origin::REASSOCIABLE, flags.contains(Flags::REASSOC));
+        possible.set(Origin::RECIPROCAL_QUOTIENT, flags.contains(Flags::ARCP));
+        self.origins.iter_mut().for_each(|origin| *origin &= possible);
     }
 
     /// Where any of the instruction's operands may have come from.

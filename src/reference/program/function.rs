@@ -41,7 +41,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
             kernel,
             id,
             function,
-            context: Context::new(function).called_from(kernel.entry()),
+            context: Context::new(function).within(kernel).called_from(kernel.entry()),
             constants,
             traits,
             slots: vec![Slot::default(); count],

@@ -162,8 +162,12 @@ impl<'a> Lowering<'a, '_> {
 
     fn intrinsic(&mut self, instruction: &Instruction, intrinsic: Intrinsic) -> Option<Action> {
         use Intrinsic::*;
+        // A kernel always gets the ids in x, and LLVM's attributor marks it as not using them even if it does.
+        let is_given =
+            matches!(intrinsic, WorkitemIdX | WorkgroupIdX) && std::ptr::eq(self.function, self.kernel.entry());
         let is_disowned = |&(unused, attribute): &(Intrinsic, &str)| {
             unused == intrinsic
+                && !is_given
                 && [self.function, self.kernel.entry()].iter().any(|f| f.attributes.contains_key(attribute))
         };
         if UNUSED.iter().any(is_disowned) {
