@@ -268,7 +268,7 @@ impl<'a> Builder<'a> {
     }
 
     fn size_records(&mut self) {
-        for instruction in self.function.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+        for instruction in self.function.instructions_mut() {
             if let Some(&(_, arena)) = self.unsized_records.iter().find(|record| record.0 == instruction.id) {
                 instruction.op = Op::Gep(Type::array(Type::I32, (self.layout.stride(arena) / 4).into()));
             }
@@ -290,13 +290,8 @@ impl<'a> Builder<'a> {
             }
         };
         function.types = order.iter().map(|old| function.types[old.index()].clone()).collect();
-        for block in &mut function.blocks {
-            for instruction in &mut block.instructions {
-                instruction.id = renamed[instruction.id.index()];
-                instruction.operands.iter_mut().for_each(rename);
-            }
-            block.terminator.operand_mut().map(rename);
-        }
+        function.instructions_mut().for_each(|instruction| instruction.id = renamed[instruction.id.index()]);
+        function.operands_mut().for_each(rename);
     }
 
     fn state_attributes(&mut self) {

@@ -14,6 +14,9 @@ mod recipe;
 mod steps;
 mod values;
 
+#[cfg(test)]
+mod tests;
+
 pub use inputs::{DEFAULT_INPUTS, Grid, NoInputs, inputs};
 pub use recipe::{Capabilities, Recipe};
 pub use steps::{Feature, Features};

@@ -76,6 +76,11 @@ impl Builder<'_> {
 
     /// A constant that does not make an operation trivial.
     pub fn constant(&mut self, ty: &Type) -> Value {
+        let bits = self.constant_bits(ty);
+        self.literal(ty.clone(), bits as i64)
+    }
+
+    pub fn constant_bits(&mut self, ty: &Type) -> u64 {
         let scalar = ty.scalar().expect("constants are scalars");
         let mut sampler = Sampler::new(self.dice.generator(), &self.constants);
         let mut bits = sampler.scalar(scalar);
@@ -85,7 +90,7 @@ impl Builder<'_> {
             bits = (IMMEDIATES[sampler.rng.usize(..IMMEDIATES.len())] as u64 & mask(width)).max(1);
         }
         self.constants.push(bits);
-        self.literal(ty.clone(), bits as i64)
+        bits
     }
 
     pub fn operand(&mut self, ty: &Type, uniform: bool) -> Value {
@@ -143,7 +148,7 @@ impl Builder<'_> {
         let bits = scalar.bits();
         let is_argument = uniform && self.dice.percent(65);
         let whole = match scalar {
-            Scalar::Int(_) if is_argument || bits % 8 != 0 => Scalar::Int(bits.next_power_of_two().max(8)),
+            Scalar::Int(_) if is_argument || !bits.is_multiple_of(8) => Scalar::Int(bits.next_power_of_two().max(8)),
             _ => scalar,
         };
         let value = match (is_argument, uniform) {

@@ -76,7 +76,7 @@ fn tiles(kernel: &Kernel, dimensions: u32) -> impl Iterator<Item = [u32; 3]> {
 fn spread(lanes: u32, dimensions: u32) -> [u32; 3] {
     let mut size = [lanes, 1, 1];
     for axis in (1..dimensions as usize).cycle() {
-        if size[0] % 2 != 0 || size[0] / 2 <= size[axis] {
+        if !size[0].is_multiple_of(2) || size[0] / 2 <= size[axis] {
             break;
         }
         size[0] /= 2;

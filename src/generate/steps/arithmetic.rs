@@ -3,7 +3,7 @@
 use crate::generate::builder::{Builder, Value};
 use crate::generate::layout::Domain;
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::{CastOp, Float, FloatPredicate, IntPredicate, Intrinsic, Op, Scalar, Type};
+use crate::ir::{CastOp, Float, FloatPredicate, IntPredicate, Intrinsic, Op, Scalar, Type, sign_extend};
 
 /// Sums and products keep more of their operands' bits than `and` and `or`, so errors reach a store.
 pub const TOTAL_OPERATIONS: &[(u32, BinaryOp)] = &[(5, Add), (4, Sub), (4, Mul), (3, Xor), (2, And), (2, Or)];
@@ -174,22 +174,49 @@ pub fn cast(b: &mut Builder) {
     b.offer(result);
 }
 
-/// Alone, or nested as in a three-way minimum or a clamp, whose bounds may be the wrong way round.
+/// Alone, or nested as in a three-way minimum or a clamp.
 pub fn min_max(b: &mut Builder) {
-    let (ty, _, uniform) = setting(b);
-    let mut result = b.variable(&ty, uniform);
-    if b.dice.percent(15) {
-        let least_is_poison = b.literal(Type::I1, 0);
-        result = b.call(Intrinsic::Abs, &[result, least_is_poison], ty);
-        return b.offer(result);
-    }
-    let (family, constant_bounds) =
-        (b.dice.pick(&[&MIN_MAX[..2], &MIN_MAX[..2], &MIN_MAX[2..], MIN_MAX]), b.dice.percent(35));
-    for _ in 0..b.dice.between(1, 2) {
-        let bound = if constant_bounds { b.constant(&ty) } else { b.operand(&ty, uniform) };
-        let intrinsic = b.dice.pick(family);
-        result = b.call(intrinsic, &[result, bound], ty.clone());
-    }
+    let (ty, bits, uniform) = setting(b);
+    let value = b.variable(&ty, uniform);
+    let (signed, larger) = (b.dice.percent(55), b.dice.percent(50));
+    let extreme = |b: &mut Builder, larger: bool, operands: [Value; 2]| {
+        let signed = signed ^ b.dice.percent(6);
+        b.call(MIN_MAX[2 * usize::from(!signed) + usize::from(!larger)], &operands, ty.clone())
+    };
+    let result = match b.dice.below(8) {
+        0 => {
+            let least_is_poison = b.literal(Type::I1, 0);
+            b.call(Intrinsic::Abs, &[value, least_is_poison], ty.clone())
+        }
+        1..=3 => {
+            let mut bounds = [b.constant_bits(&ty), b.constant_bits(&ty)];
+            bounds.sort_by_key(|&bound| if signed { sign_extend(bound.into(), bits) } else { bound.into() });
+            // A clamp's bounds are sometimes the wrong way round.
+            if larger == b.dice.percent(10) {
+                bounds.reverse();
+            }
+            let [first, second] = bounds.map(|bound| b.literal(ty.clone(), bound as i64));
+            let inner = extreme(b, larger, [value, first]);
+            extreme(b, !larger, [inner, second])
+        }
+        shape => {
+            let other = b.operand(&ty, uniform);
+            let inner = extreme(b, larger, [value, other]);
+            match shape {
+                4 => {
+                    let third = b.operand(&ty, uniform);
+                    extreme(b, larger, [inner, third])
+                }
+                // The median of three.
+                5 => {
+                    let (opposite, third) = (extreme(b, !larger, [value, other]), b.operand(&ty, uniform));
+                    let middle = extreme(b, !larger, [inner, third]);
+                    extreme(b, larger, [opposite, middle])
+                }
+                _ => inner,
+            }
+        }
+    };
     b.offer(result);
 }
 

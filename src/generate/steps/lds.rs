@@ -100,7 +100,7 @@ impl Pair {
             b.dice.weighted(&[(9, Type::I32), (2, Type::F32), (4, Type::I64), (1, Type::float(Float::Double))]);
         let (bytes, lanes) = (element.alloc_size() as u32, b.layout.group_limit);
         let small = b.dice.between(1, 40);
-        let first = if distance % STRIDE == 0 {
+        let first = if distance.is_multiple_of(STRIDE) {
             b.dice.weighted(&[(5, 0), (3, STRIDE), (1, 3 * STRIDE), (1, small)])
         } else {
             let last_fit = MAX_OFFSET.saturating_sub(distance);
