@@ -90,7 +90,10 @@ pub fn branch(b: &mut Builder, uniform: bool) {
     let condition = b.branch_condition(uniform);
     let head = b.block;
     let then = arm(b, uniform, |b, start| {
-        let unused = b.pool[start..].iter().rev().copied().filter(|&value| !b.is_used(value));
+        // GlobalISel often fails on a phi of `i1`, and then nothing else in the kernel is tested.
+        let merges_flags = b.dice.percent(30);
+        let fits = |&value: &Value| !b.is_used(value) && (merges_flags || b.ty(value) != Type::I1);
+        let unused = b.pool[start..].iter().rev().copied().filter(fits);
         let mut results: Vec<Value> = unused.take(MAX_PHIS).collect();
         if results.is_empty() {
             let ty = b.int_type();
@@ -142,7 +145,7 @@ pub fn repeat(b: &mut Builder, uniform: bool) {
     let trips = trip_count(b, uniform);
     let mut initial = vec![b.literal(Type::I32, 0)];
     for _ in 0..b.dice.weighted(&[(3, 1), (1, MAX_PHIS)]) {
-        let (ty, scalar) = (if b.dice.percent(10) { Type::I1 } else { b.int_type() }, b.goes_scalar());
+        let (ty, scalar) = (if b.dice.percent(5) { Type::I1 } else { b.int_type() }, b.goes_scalar());
         let value = b.operand(&ty, scalar);
         initial.push(value);
     }
