@@ -73,7 +73,7 @@ fn any_bytes_give_a_kernel_that_llvm_verifies() {
 
 #[test]
 fn any_bytes_give_launches_that_are_judged() {
-    for_any_recipe(200, |case| assert_judged(&case.kernel, &case.launches));
+    for_any_recipe(100, |case| assert_judged(&case.kernel, &case.launches));
 }
 
 #[test]

@@ -67,6 +67,7 @@ impl NoInputs {
         match self {
             NoInputs::Unjudged(Unjudged::NotModelled(_)) => 6,
             NoInputs::NothingCompared { left_out, .. } if !left_out.is_empty() => 5,
+            NoInputs::Unjudged(Unjudged::DependsOnOpenValue { why: Omission::Poison, .. }) => 2,
             NoInputs::Unjudged(Unjudged::DependsOnOpenValue { .. }) => 4,
             NoInputs::NothingCompared { .. } => 3,
             NoInputs::Unjudged(Unjudged::Undefined { .. }) => 2,

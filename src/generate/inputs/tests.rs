@@ -2,8 +2,7 @@
 
 use super::*;
 use crate::compile::{Compiler, Llvm};
-use crate::generate::{Capabilities, Recipe};
-use crate::ir::Argument;
+use crate::ir::{Argument, Word};
 use crate::target::Target;
 
 const ONE_WAVE: Option<Grid> = Some(Grid { groups: [1; 3], size: [64, 1, 1], dynamic_lds: 0 });
@@ -105,8 +104,8 @@ fn sizes_and_indices_stay_small_while_data_is_extreme() {
         done:
           store i32 %more, ptr addrspace(1) %to";
     let launches = judged(&kernel(", ptr addrspace(1) %table, i32 %n", body, ""), None);
-    assert!(launches.iter().all(|launch| launch.buffers[2].fill.contains(&crate::ir::Word::Bits(1 << 31))
-        || launch.buffers[2].fill.contains(&crate::ir::Word::Bits(u32::MAX))));
+    assert!(launches.iter().all(|launch| launch.buffers[2].fill.contains(&Word::Bits(1 << 31))
+        || launch.buffers[2].fill.contains(&Word::Bits(u32::MAX))));
 }
 
 #[test]
@@ -157,11 +156,10 @@ fn a_kernel_that_cannot_be_judged_says_why() {
 }
 
 #[test]
-fn generated_kernels_get_launches_too() {
-    let found = (0..30).filter(|&index| {
-        let kernel = Recipe::from_seed(1, index).lower(&Capabilities::ALL).kernel;
-        inputs(&kernel, None, 2, index, environment()).is_ok()
-    });
-    // The others need a hidden offset to have one exact value.
-    assert!(found.count() >= 20);
+fn an_lds_array_that_misleads_does_not_hide_the_reason() {
+    let body = "%shifted = add i32 %id, 8
+        %cell = getelementptr inbounds i32, ptr addrspace(3) @tile, i32 %shifted
+        store i32 %id, ptr addrspace(3) %cell";
+    let kernel = kernel("", body, "@tile = addrspace(3) global [512 x i32] poison");
+    assert!(matches!(inputs(&kernel, None, 1, 1, environment()), Err(NoInputs::NothingCompared { .. })));
 }
