@@ -4,6 +4,7 @@ pub mod emulate;
 
 pub mod code_object;
 pub mod decode;
+pub mod forms;
 mod fuzz;
 pub mod instruction;
 pub mod isa;

@@ -123,7 +123,7 @@ impl Compiler {
     }
 
     fn compile_group(
-        &self,
+        &mut self,
         batch: &Batch,
         group: &[usize],
         config: Config,
@@ -182,10 +182,15 @@ fn prefix(index: usize) -> String {
     format!("k{index}.")
 }
 
+/// The index of a function's kernel, and the name that it has there.
+pub(super) fn split_prefix(name: &str) -> Option<(usize, &str)> {
+    let (index, name) = name.strip_prefix('k')?.split_once('.')?;
+    Some((index.parse().ok()?, name))
+}
+
 /// Gives the failure's function the name that it has in its kernel, and returns that kernel's index.
 fn take_prefix(failure: &mut Failure) -> Option<usize> {
-    let (index, name) = failure.function.as_deref()?.strip_prefix('k')?.split_once('.')?;
-    let index = index.parse().ok()?;
+    let (index, name) = split_prefix(failure.function.as_deref()?)?;
     failure.function = Some(name.into());
     Some(index)
 }

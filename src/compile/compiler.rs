@@ -4,22 +4,29 @@ use super::batch::FailureRates;
 use super::import::{ImportError, Imported};
 use super::tool::{Product, Run};
 use super::worker::protocol::Job;
-use super::{Compiled, Config, Emit, EnvironmentError, Llvm, Options, Outcome, PassRun, Variants, retarget};
+use super::{Compiled, Config, Emit, EnvironmentError, Llvm, NewBlock, Options, Outcome, PassRun, Variants, retarget};
 use serde::de::DeserializeOwned;
 
 /// One thread's way to an LLVM. It is cheap to make, since the workers belong to the [`Llvm`].
 pub struct Compiler {
     pub(super) llvm: Llvm,
     pub(super) failure_rates: FailureRates,
+    new_blocks: Vec<NewBlock>,
 }
 
 impl Compiler {
     pub fn new(llvm: &Llvm) -> Compiler {
-        Compiler { llvm: llvm.clone(), failure_rates: FailureRates::default() }
+        Compiler { llvm: llvm.clone(), failure_rates: FailureRates::default(), new_blocks: Vec::new() }
     }
 
     pub fn llvm(&self) -> &Llvm {
         &self.llvm
+    }
+
+    /// The blocks that the kernels of this compiler's batches were the first to reach under [`Options::coverage`],
+    /// since the last call. One that is first reached outside the passes on a single function goes to no kernel.
+    pub fn take_new_blocks(&mut self) -> Vec<NewBlock> {
+        std::mem::take(&mut self.new_blocks)
     }
 
     /// Compiles IR text or bitcode as it is, except that the configuration overrides its target.
@@ -50,7 +57,7 @@ impl Compiler {
     }
 
     pub(super) fn compile_untargeted(
-        &self,
+        &mut self,
         module: &[u8],
         config: Config,
         emit: Emit,
@@ -74,7 +81,9 @@ impl Compiler {
             Emit::Ir => return Ok(Compiled { outcome: Outcome::Done(module.to_vec()), last_pass: None }),
         };
         let backend = self.llvm.backend();
-        let Run { outcome, log } = backend.tool.generate(module, config, backend.spelling, product, options)?;
+        let Run { outcome, log, new_blocks } =
+            backend.tool.generate(module, config, backend.spelling, product, options)?;
+        self.new_blocks.extend(new_blocks);
         Ok(Compiled { outcome, last_pass: last_pass(&log) })
     }
 

@@ -10,6 +10,7 @@ mod assemble;
 mod batch;
 mod compiler;
 mod config;
+mod coverage;
 mod failure;
 mod llvm;
 mod outcome;
@@ -21,6 +22,9 @@ mod worker;
 pub use batch::Batch;
 pub use compiler::Compiler;
 pub use config::{Config, Isel, OptLevel, TripleSpelling, UnknownChoice};
+pub use coverage::{
+    Block, BlockCount, BlockTotals, Coverage, CoverageUnavailable, NewBlock, SeenBlocks, UnenteredFunction,
+};
 pub use failure::{Failure, FailureKind};
 pub use llvm::{Llvm, Version};
 pub use outcome::{Compiled, Emit, EnvironmentError, KernelCode, Options, Outcome, PassRun};

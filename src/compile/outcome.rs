@@ -24,6 +24,9 @@ pub struct Options {
     pub symbolize: bool,
     /// Uses a process that has compiled nothing else, as `llc` does, so that no earlier bug can interfere.
     pub fresh_process: bool,
+    /// Records the blocks that the code generator reaches, once [`Llvm::enable_coverage`](super::Llvm::enable_coverage)
+    /// has succeeded.
+    pub coverage: bool,
     /// For one module or kernel. It counts CPU time and time asleep, but not the wait for a core.
     pub time_limit: Duration,
     /// Resident bytes.
@@ -37,6 +40,7 @@ impl Default for Options {
             bisect_limit: None,
             symbolize: false,
             fresh_process: false,
+            coverage: false,
             // A thousand times what a generated kernel needs, which leaves room for a sanitized debug build.
             time_limit: Duration::from_secs(10),
             memory_limit: 2 << 30,

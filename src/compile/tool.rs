@@ -1,11 +1,13 @@
 //! One libLLVM, `llc` or `opt`, and the requests that it is sent.
 
+use super::coverage::{Coverage, NewBlock};
 use super::failure::{self, Reading};
 use super::worker::protocol::{End, Job, Limits, Machine, Reply, Request, Setup, Task};
 use super::worker::{Deadline, Pool};
 use super::{Config, EnvironmentError, Options, Outcome, TripleSpelling};
 use object::read::elf::ElfFile64;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -15,6 +17,7 @@ pub enum Location {
 
 pub struct Tool {
     pub location: Location,
+    pub coverage: OnceLock<Coverage>,
     pool: Pool,
 }
 
@@ -22,6 +25,7 @@ pub struct Tool {
 pub struct Run {
     pub outcome: Outcome<Vec<u8>>,
     pub log: String,
+    pub new_blocks: Vec<NewBlock>,
 }
 
 /// What a task that succeeds must have written.
@@ -41,7 +45,11 @@ impl Location {
 
 impl Tool {
     pub fn new(location: Location, deadline: &Deadline) -> Tool {
-        Tool { pool: Pool::new(location.path().display().to_string(), deadline.clone()), location }
+        Tool {
+            pool: Pool::new(location.path().display().to_string(), deadline.clone()),
+            location,
+            coverage: OnceLock::new(),
+        }
     }
 
     pub fn name(&self) -> String {
@@ -62,7 +70,7 @@ impl Tool {
                 Task::Library { path: path.into(), setup, job: Job::Nothing }
             }
         };
-        let Run { outcome, log } = self.run(task, &[], &Options::default())?;
+        let Run { outcome, log, .. } = self.run(task, &[], &Options::default())?;
         let output = outcome
             .into_result()
             .map_err(|reason| EnvironmentError::CannotRun { program: format!("{} {option}", self.name()), reason })?;
@@ -81,6 +89,8 @@ impl Tool {
         let object = product == Product::Object;
         let mut checks: Vec<String> = options.verify.then(|| "-verify-machineinstrs".into()).into_iter().collect();
         checks.extend(options.bisect_limit.map(|limit| format!("-opt-bisect-limit={limit}")));
+        let coverage = self.coverage.get().filter(|_| options.coverage);
+        let ticket = coverage.map(Coverage::ticket);
         let task = match &self.location {
             Location::Program(path) => {
                 let file_type = if object { "-filetype=obj" } else { "-filetype=asm" }.to_owned();
@@ -92,15 +102,22 @@ impl Tool {
                     stack_trace: options.symbolize,
                     // The count of passes never starts again.
                     single_use: options.bisect_limit.is_some() || options.fresh_process,
+                    coverage: coverage.map(|coverage| coverage.plan().clone()),
                 };
                 Task::Library {
                     path: path.into(),
                     setup,
-                    job: Job::Generate { machine: machine(config, spelling), object },
+                    job: Job::Generate {
+                        machine: machine(config, spelling),
+                        object,
+                        ticket: ticket.as_ref().map(|ticket| ticket.number),
+                    },
                 }
             }
         };
-        self.checked(self.run(task, module, options)?, product)
+        let mut run = self.checked(self.run(task, module, options)?, product)?;
+        run.new_blocks.extend(coverage.zip(ticket).into_iter().flat_map(|(coverage, ticket)| coverage.redeem(ticket)));
+        Ok(run)
     }
 
     /// Runs the configuration's IR passes, if any, and prints the module. A program must be an `opt`.
@@ -120,6 +137,7 @@ impl Tool {
                     options: config.pipeline_options(),
                     stack_trace: options.symbolize,
                     single_use: options.fresh_process,
+                    coverage: None,
                 };
                 // `opt` is given no level for the code generator, and so takes none.
                 let machine = Machine { level: 0, ..machine(config, spelling) };
@@ -127,6 +145,13 @@ impl Tool {
             }
         };
         self.checked(self.run(task, module, options)?, Product::Ir)
+    }
+
+    /// Whether a worker can take on the breakpoints, which a system's security policy may forbid.
+    pub fn try_out(&self, coverage: &Coverage) -> Result<(), String> {
+        let setup = Setup { coverage: Some(coverage.plan().clone()), single_use: true, ..Setup::default() };
+        let task = Task::Library { path: self.location.path().into(), setup, job: Job::Nothing };
+        self.run(task, &[], &Options::default()).map_err(|error| error.to_string())?.outcome.into_result().map(drop)
     }
 
     /// Does a job that needs no options. The tool must be a library.
@@ -159,7 +184,7 @@ impl Tool {
                 }
             },
         };
-        Ok(Run { outcome, log })
+        Ok(Run { outcome, log, new_blocks: Vec::new() })
     }
 
     /// Makes sure that a program which reports success has written what it was asked for.

@@ -8,6 +8,7 @@ use super::stop::{Fault, Outcome, Rule, Stop};
 use super::usage::{Registers, Usage};
 use crate::amdgpu::code_object::{CodeObject, KernelCode, Symbol, SymbolKind};
 use crate::amdgpu::decode::DecodeError;
+use crate::amdgpu::forms::Form;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
@@ -48,6 +49,7 @@ pub(super) struct Step {
     pub next_address: u64,
     pub taken_address: Option<u64>,
     pub usage: Usage,
+    forms: [Option<Form>; 2],
 }
 
 impl<'a> Program<'a> {
@@ -74,6 +76,23 @@ impl<'a> Program<'a> {
 
     pub fn wave_size(&self) -> u32 {
         self.listing.wave_size
+    }
+
+    /// The forms of the instructions that direct branches reach, in the kernel and in each function that it refers
+    /// to, whether or not a wave goes there. They are in order, each once.
+    pub fn forms(&self) -> Vec<Form> {
+        let forms_of = |routine: &Routine| routine.iter().flat_map(|step| step.forms).flatten().collect::<Vec<_>>();
+        let mut forms = forms_of(&self.entry.routine);
+        for &Symbol { ref addresses, kind, .. } in self.listing.object.reached(self.kernel) {
+            if kind == SymbolKind::Function && addresses.start != self.kernel.code.start {
+                let is_inside = |address: &u64| addresses.contains(address);
+                let routine = decode_routine(self.listing, addresses.start, is_inside, &mut { self.allocation });
+                forms.extend(forms_of(&routine));
+            }
+        }
+        forms.sort_unstable();
+        forms.dedup();
+        forms
     }
 
     /// Where a jump to `address` goes on.
@@ -156,21 +175,22 @@ impl Position {
 
 impl Step {
     fn decode(listing: Listing, address: u64) -> Step {
-        let (action, usage, size, taken_address) = match listing.decode(address) {
+        let (action, usage, size, taken_address, forms) = match listing.decode(address) {
             Ok(instruction) => {
                 let action = Action::prepare(&instruction, listing.object.isa);
                 let usage = action.usage(&instruction, listing.wave_size);
-                (action, usage, instruction.size, instruction.branch_target(address))
+                let forms = Form::of(&instruction, listing.object.isa);
+                (action, usage, instruction.size, instruction.branch_target(address), forms)
             }
             Err(error) => {
                 let fault = match error {
                     DecodeError::NotModelled { format, .. } => Fault::not_modelled(format!("the {format} format")),
                     _ => Fault::illegal(Rule::Undecodable, error.to_string()),
                 };
-                (Action::Fail(fault), Usage::default(), 0, None)
+                (Action::Fail(fault), Usage::default(), 0, None, [None; 2])
             }
         };
         let (touched, next_address) = (usage.reads | usage.writes, address + u64::from(size));
-        Step { action, touched, next: ELSEWHERE, taken: ELSEWHERE, address, next_address, taken_address, usage }
+        Step { action, touched, next: ELSEWHERE, taken: ELSEWHERE, address, next_address, taken_address, usage, forms }
     }
 }

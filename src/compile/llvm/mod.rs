@@ -5,7 +5,7 @@ mod probe;
 
 use super::tool::{Location, Tool, excerpt};
 use super::worker::Deadline;
-use super::{Config, EnvironmentError, TripleSpelling};
+use super::{Config, Coverage, CoverageUnavailable, EnvironmentError, TripleSpelling};
 use crate::ir::print::OLDEST_LLVM;
 use locate::Candidate;
 use serde::{Deserialize, Serialize};
@@ -27,6 +27,7 @@ struct Shared {
     /// Each probe's complaint, if it had one.
     probes: Mutex<BTreeMap<Config, Option<String>>>,
     help: OnceLock<String>,
+    coverage: OnceLock<Result<(), CoverageUnavailable>>,
 }
 
 /// A tool that has been seen to work.
@@ -69,8 +70,8 @@ impl Llvm {
                 })?
             }
         };
-        let (library, optimizer, probes, help) = Default::default();
-        Ok(Llvm(Arc::new(Shared { backend, deadline, library, optimizer, probes, help })))
+        let (library, optimizer, probes, help, coverage) = Default::default();
+        Ok(Llvm(Arc::new(Shared { backend, deadline, library, optimizer, probes, help, coverage })))
     }
 
     pub fn version(&self) -> Version {
@@ -101,6 +102,28 @@ impl Llvm {
     /// [`EnvironmentError::Interrupted`]. `None` lifts the deadline.
     pub fn set_deadline(&self, deadline: Option<Instant>) {
         self.0.deadline.set(deadline);
+    }
+
+    /// Sets a breakpoint on each of the library's basic blocks, the first time that it is called. Only compiles under
+    /// [`Options::coverage`](super::Options::coverage) meet them.
+    pub fn enable_coverage(&self) -> Result<&Coverage, CoverageUnavailable> {
+        self.0.coverage.get_or_init(|| self.arm()).clone()?;
+        Ok(self.coverage().expect("it was armed"))
+    }
+
+    /// What [`Llvm::enable_coverage`] has given, if anything.
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.0.backend.tool.coverage.get()
+    }
+
+    fn arm(&self) -> Result<(), CoverageUnavailable> {
+        if !self.is_library() {
+            return Err(CoverageUnavailable("it needs a libLLVM, not an llc".into()));
+        }
+        let coverage = Coverage::new(self.path())?;
+        self.0.backend.tool.try_out(&coverage).map_err(CoverageUnavailable)?;
+        self.0.backend.tool.coverage.get_or_init(|| coverage);
+        Ok(())
     }
 
     pub(super) fn backend(&self) -> &Installed {

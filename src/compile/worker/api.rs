@@ -53,6 +53,7 @@ functions! {
     LLVMPrintModuleToString(Ref) -> Message;
     LLVMGetFirstFunction(Ref) -> Ref;
     LLVMGetNextFunction(Ref) -> Ref;
+    LLVMGetValueName2(Ref, *mut usize) -> Text;
     LLVMIsDeclaration(Ref) -> c_int;
     LLVMCreateStringAttribute(Ref, Text, c_uint, Text, c_uint) -> Ref;
     LLVMAddAttributeAtIndex(Ref, c_uint, Ref);

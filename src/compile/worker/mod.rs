@@ -11,6 +11,8 @@ mod session;
 mod supervisor;
 mod system;
 
+pub(super) use system::memory_file;
+
 use super::EnvironmentError;
 use protocol::{End, Reply, Request};
 use std::io::{self, Read};

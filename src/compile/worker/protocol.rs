@@ -1,5 +1,6 @@
 //! The messages between a client, its supervisor and the supervisor's children.
 
+use crate::compile::coverage::Plan;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -34,6 +35,7 @@ pub struct Setup {
     pub stack_trace: bool,
     /// The process does this job and no other.
     pub single_use: bool,
+    pub coverage: Option<Plan>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,6 +45,8 @@ pub enum Job {
     Generate {
         machine: Machine,
         object: bool,
+        /// Marks the blocks that it is the first to reach.
+        ticket: Option<u16>,
     },
     /// Runs IR passes, if any, and prints the module.
     Transform {

@@ -5,7 +5,8 @@
 use super::api::{Api, Message, Ref, Text};
 use super::protocol::{self, Answer, Job, Machine, Setup};
 use super::system;
-use crate::compile::{import, retarget};
+use crate::compile::coverage::trap;
+use crate::compile::{batch, import, retarget};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_int, c_uint};
@@ -61,6 +62,9 @@ pub fn serve(api: &Api, setup: &Setup, supervisor: &UnixStream) -> io::Result<()
     let options: Vec<CString> = setup.options.iter().map(|option| c_string(option)).collect();
     let arguments: Vec<_> =
         [c"llvm".as_ptr()].into_iter().chain(options.iter().map(|option| option.as_ptr())).collect();
+    if setup.coverage.is_some() {
+        trap::prepare();
+    }
     // SAFETY: `arguments` holds C strings, which live as long as LLVM is used.
     unsafe {
         (api.LLVMEnablePrettyStackTrace)();
@@ -68,6 +72,9 @@ pub fn serve(api: &Api, setup: &Setup, supervisor: &UnixStream) -> io::Result<()
     }
     if setup.stack_trace {
         api.print_stack_on_crash();
+    }
+    if let Some(plan) = &setup.coverage {
+        trap::arm(plan, &api.library).inspect_err(|error| report(&format!("cannot set breakpoints: {error}")))?;
     }
     system::exit_quickly();
     system::keep_freed_memory();
@@ -116,8 +123,8 @@ impl Session<'_> {
         let api = self.api;
         let encoded = match job {
             Job::Nothing => return Ok(Vec::new()),
-            Job::Generate { machine, object } => {
-                return Context::new(api).generate(&*self.machine(machine)?, input, object);
+            Job::Generate { machine, object, ticket } => {
+                return Context::new(api).generate(&*self.machine(machine)?, input, object, ticket);
             }
             Job::Transform { machine, pipeline } => {
                 return Context::new(api).transform(&*self.machine(machine)?, input, pipeline.as_deref());
@@ -200,7 +207,13 @@ impl<'a> Context<'a> {
         Ok(module)
     }
 
-    fn generate(&self, machine: &TargetMachine, input: &[u8], object: bool) -> Result<Vec<u8>, String> {
+    fn generate(
+        &self,
+        machine: &TargetMachine,
+        input: &[u8],
+        object: bool,
+        ticket: Option<u16>,
+    ) -> Result<Vec<u8>, String> {
         let (api, module) = (self.api, self.parse(machine, input)?);
         let (mut buffer, mut message) = (null_mut(), null_mut());
         // SAFETY: the module is valid, and the buffer is read before it is disposed of.
@@ -215,12 +228,17 @@ impl<'a> Context<'a> {
                 c"".as_ptr(),
                 0,
             );
-            let mut function = (api.LLVMGetFirstFunction)(module);
+            let (mut function, mut owners) = ((api.LLVMGetFirstFunction)(module), Vec::new());
             while !function.is_null() {
                 if (api.LLVMIsDeclaration)(function) == 0 {
                     (api.LLVMAddAttributeAtIndex)(function, FUNCTION_INDEX, attribute);
+                    let name = CStr::from_ptr((api.LLVMGetValueName2)(function, &mut 0)).to_string_lossy();
+                    owners.extend(batch::split_prefix(&name).map(|(kernel, _)| (function, kernel)));
                 }
                 function = (api.LLVMGetNextFunction)(function);
+            }
+            if let Some(ticket) = ticket {
+                trap::credit(ticket, owners.into_iter());
             }
 
             if (api.LLVMTargetMachineEmitToMemoryBuffer)(
