@@ -38,7 +38,7 @@ use timeline::Timelines;
 use value::Element;
 use wave::Wave;
 
-/// About half a second, and a thousand times what a generated kernel needs.
+/// Some thousand times what a generated kernel needs.
 const STEP_LIMIT: u64 = 1 << 22;
 /// A pass that finds a mistake is given up at the end of that workgroup, this many times. Later passes run to the
 /// end, so that each finds all that it can.

@@ -1,7 +1,8 @@
 //! Casts, comparisons and tests of pointers, whose results depend on the objects that they point into.
 
+use super::masks::{equal_lanes, first_lane, nonzero_lanes};
 use super::store::{Extent, Origin, Provenance, Stack, Store};
-use super::value::{Element, Lane, lanes};
+use super::value::{Element, LANES, Lane, lanes};
 use crate::behaviour::Omission;
 use crate::ir::{Flags, IntPredicate, Space, low_mask, sign_extend};
 
@@ -60,7 +61,13 @@ impl Known {
 impl PointerOp {
     pub fn execute(self, store: &Store, stack: &Stack, operands: &[&[Element]], result: &mut [Element], active: u64) {
         for (position, result) in result.iter_mut().enumerate() {
-            for lane in lanes(active) {
+            let done = match self {
+                PointerOp::Cast { from, to } => {
+                    cast_in_bounds(store, stack, &operands[0][position], (from, to), result, active)
+                }
+                _ => 0,
+            };
+            for lane in lanes(active & !done) {
                 let (a, b) = (operands[0][position].get(lane), operands[operands.len() - 1][position].get(lane));
                 let known = |value| Known::new(store, stack, value);
                 let value = match (self, a, b) {
@@ -107,6 +114,30 @@ impl PointerOp {
             PointerOp::Compare(..) | PointerOp::IsIn(_) => Lane::open(1, why),
         }
     }
+}
+
+/// Casts the pointers that lie within their objects, all of one object alike. Returns their lanes.
+fn cast_in_bounds(
+    store: &Store,
+    stack: &Stack,
+    pointer: &Element,
+    (from, to): (Space, Space),
+    result: &mut Element,
+    active: u64,
+) -> u64 {
+    let mut done = 0;
+    for (_, mask) in equal_lanes(pointer.high(), active & !pointer.uncertain()) {
+        let first = Known::new(store, stack, pointer.get(first_lane(mask)));
+        let Some((first, extent)) = first.and_then(|first| Some((first, first.within?))) else { continue };
+        if cast(first, from, to).is_some() {
+            let inside = mask & !nonzero_lanes(mask, |lane| (!extent.holds(pointer.low()[lane])).into());
+            result.write(inside, pointer.low());
+            result.write_high(inside, &[first.provenance.cast(to).0.into(); LANES]);
+            result.mark_addresses(inside & pointer.addresses());
+            done |= inside;
+        }
+    }
+    done
 }
 
 fn cast(pointer: Known, from: Space, to: Space) -> Option<Lane> {
@@ -177,8 +208,14 @@ impl Promise {
         rivals: &[&[Element]],
         active: u64,
     ) -> u64 {
+        let first = first_lane(active);
+        let difference =
+            |lane: usize| (pointer.low()[lane] ^ pointer.low()[first]) | (pointer.high()[lane] ^ pointer.high()[first]);
+        // The entry point's arguments are the same in every lane, so one stands for all.
+        let is_uniform =
+            rivals.is_empty() && active & pointer.uncertain() == 0 && nonzero_lanes(active, difference) == 0;
         let mut unusable = 0;
-        for lane in lanes(active) {
+        for lane in lanes(if is_uniform { 1 << first } else { active }) {
             let value = pointer.get(lane);
             let known = Known::new(store, stack, value);
             let room = known.and_then(|known| known.within.map(|extent| extent.base + extent.size - known.low));
@@ -203,6 +240,9 @@ impl Promise {
             }
             let is_kept = is_aligned && !(self.non_null && may_be_null);
             pointer.set(lane, if is_kept { known.with(provenance, known.low) } else { Lane::POISON });
+        }
+        if is_uniform {
+            pointer.fill(active, pointer.get(first));
         }
         unusable
     }

@@ -6,3 +6,4 @@ mod expansions;
 mod host_cpu;
 mod import;
 mod opencl;
+mod reference;

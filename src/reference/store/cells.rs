@@ -16,6 +16,8 @@ pub struct Cell {
     pub writers: Stamp,
     /// The cells that these bytes had before.
     earlier: Stamp,
+    /// Whether a barrier may be all that parts it from those, so that another pass can unite them.
+    may_unite: bool,
     narrowest_scope: Reach,
     has_writes: bool,
     pub is_overwritten: bool,
@@ -85,6 +87,7 @@ pub fn join(
             party: Stamp::default(),
             writers,
             earlier,
+            may_unite: may_divide,
             narrowest_scope: scope,
             has_writes: false,
             is_overwritten: false,
@@ -103,7 +106,7 @@ pub fn join(
         }
         races = cell.has_writes && cell.narrowest_scope < cell.party.reach();
         if !observer.follows(cell.earlier, lane) {
-            races |= !may_divide;
+            races |= !cell.may_unite;
             shadow.marks.add(bytes.clone(), Marks::ONE_PHASE, findings);
         }
     }
