@@ -243,6 +243,11 @@ impl Bytes {
         let is_whole_bytes = start.is_multiple_of(8) && width.is_multiple_of(8) && width <= 64;
         let whole = match value {
             _ if !is_whole_bytes => None,
+            Lane::Exact(bits) => {
+                let range = start / 8..(start + width as usize) / 8;
+                self.data[range.clone()].copy_from_slice(&bits.to_le_bytes()[..range.len()]);
+                return self.states[range].fill(WRITTEN);
+            }
             Lane::Address(bits) => Some((Whole::Address, Provenance::of(bits).0, bits as u64)),
             Lane::Symbol { id, why } => Some((Whole::Symbol(why), id, 0)),
             Lane::Loose(float) if loose.len() < MAX_LOOSE => {
