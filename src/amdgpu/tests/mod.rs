@@ -1,6 +1,7 @@
 //! The loader, decoder and printer, against the LLVM of the Rust toolchain.
 
 mod every_opcode;
+mod forms;
 mod meanings;
 mod objects;
 mod samples;

@@ -32,6 +32,9 @@ pub struct NewBlock {
     /// The index in its batch.
     pub kernel: usize,
     pub block: Block,
+    /// Elsewhere in LLVM, a handful of new blocks may be no more than a collision in an inlined hash table. That is
+    /// rare in the backend. A stripped library does not tell, so there it is always false.
+    pub is_in_backend: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -162,7 +165,8 @@ impl Coverage {
             let kernel = credit.kernel_under(ticket.number)?;
             let after = self.library.functions.partition_point(|function| function.addresses.start <= address);
             let function = self.library.functions[..after].last()?;
-            (!function.is_container).then_some(NewBlock { kernel, block: Block(address) })
+            let is_in_backend = function.backend_name.is_some();
+            (!function.is_container).then_some(NewBlock { kernel, block: Block(address), is_in_backend })
         })
     }
 

@@ -1,5 +1,7 @@
 //! The compiler driver, through its public interface.
 
+#[cfg(target_arch = "x86_64")]
+mod coverage;
 mod library;
 mod llc;
 mod misbehaving;
