@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod cli;
 mod compile;
 mod expansions;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
