@@ -47,15 +47,20 @@ struct Subjects {
 
 impl Subjects {
     /// Each with whether it was rewritten.
-    fn under(&mut self, rules: Vec<Rule>) -> (Vec<&mut Subject>, Vec<bool>) {
+    fn under<'s>(&'s mut self, rules: Vec<Rule>, config: Config) -> (Vec<&'s mut Subject>, Vec<bool>) {
         let index = self.steered.iter().position(|known| known.0 == rules).unwrap_or_else(|| {
             let steered =
-                self.plain.iter().map(|plain| steering::apply(&rules, plain.case()).map(Subject::new)).collect();
+                self.plain.iter().map(|plain| steering::apply(&rules, plain.case()).map(Subject::edited)).collect();
             self.steered.push((rules, steered));
             self.steered.len() - 1
         });
         let pairs = self.plain.iter_mut().zip(&mut self.steered[index].1);
-        pairs.map(|(plain, steered)| steered.as_mut().map_or((plain, false), |steered| (steered, true))).unzip()
+        let choose = |(plain, steered): (&'s mut Subject, &'s mut Option<Subject>)| {
+            // Removing an instruction can bring undefined behaviour.
+            let defined = steered.as_mut().and_then(|steered| steered.is_defined(config).then_some(steered));
+            defined.map_or((plain, false), |steered| (steered, true))
+        };
+        pairs.map(choose).unzip()
     }
 }
 
@@ -101,7 +106,7 @@ impl<'a> Tester<'a> {
             ..config
         };
         let is_steered = round.batch % UNSTEERED_PERIOD != UNSTEERED_PERIOD - 1;
-        let (mut subjects, steered) = subjects.under(if is_steered { known.rules(config) } else { Vec::new() });
+        let (mut subjects, steered) = subjects.under(if is_steered { known.rules(config) } else { Vec::new() }, config);
         let rigour = Rigour { compile: Options { verify, ..Options::default() }, every_seed: false };
         let judge = &mut self.judges[llvm];
         let judgements = judge.judge_all(&mut subjects, config, rigour)?;

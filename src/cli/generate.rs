@@ -3,7 +3,7 @@
 use super::{Status, print};
 use crate::generate::{Capabilities, Recipe};
 use crate::ir::print::NEWEST_LLVM;
-use crate::store::case_text;
+
 use anyhow::anyhow;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -27,7 +27,10 @@ impl Gen {
         let capabilities = Capabilities { llvm_major: self.llvm };
         let write = |index| {
             let case = Recipe::from_seed(self.seed, index).lower(&capabilities);
-            std::fs::write(self.out.join(format!("{}-{index:06}.ll", self.seed)), case_text(&case, self.llvm))
+            std::fs::write(
+                self.out.join(format!("{}-{index:06}.ll", self.seed)),
+                crate::ir::print::case(&case, self.llvm),
+            )
         };
         std::fs::create_dir_all(&self.out)
             .and_then(|()| (0..self.kernels).into_par_iter().try_for_each(write))

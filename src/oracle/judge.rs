@@ -52,17 +52,17 @@ impl Judge {
 
     /// Judges one kernel in a module of its own.
     pub fn judge_case(&mut self, case: &Case, config: Config, rigour: Rigour) -> Result<Judgement> {
-        Ok(self.judge_cases([case.clone()], config, rigour)?.remove(0))
+        Ok(self.judge_all(&mut [&mut Subject::new(case.clone())], config, rigour)?.remove(0))
     }
 
-    /// Judges kernels that have not been seen before, in one module.
-    pub fn judge_cases(
+    /// Judges edits of kernels, in one module.
+    pub fn judge_edited(
         &mut self,
         cases: impl IntoIterator<Item = Case>,
         config: Config,
         rigour: Rigour,
     ) -> Result<Vec<Judgement>> {
-        let mut subjects: Vec<Subject> = cases.into_iter().map(Subject::new).collect();
+        let mut subjects: Vec<Subject> = cases.into_iter().map(Subject::edited).collect();
         self.judge_all(&mut subjects.iter_mut().collect::<Vec<_>>(), config, rigour)
     }
 

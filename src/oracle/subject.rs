@@ -33,6 +33,15 @@ impl Subject {
         Subject { reference: Reference::new(&case.kernel), case: case.into(), memories, expectations: Vec::new() }
     }
 
+    /// For an edit, which may well have made an endless loop: it gets less time to end.
+    pub fn edited(case: Case) -> Subject {
+        // Ten times what the longest generated kernels need.
+        const STEPS_A_WAVE: u64 = 1 << 13;
+        let waves = case.launches.iter().map(|launch| launch.group_count() * launch.group_lanes().div_ceil(32)).max();
+        let subject = Subject::new(case);
+        Subject { reference: subject.reference.with_step_limit(STEPS_A_WAVE * waves.unwrap_or(1)), ..subject }
+    }
+
     pub fn case(&self) -> &Arc<Case> {
         &self.case
     }

@@ -1,14 +1,9 @@
 //! Kernels as files: with launch comments for wavesmith, and RUN lines for lit.
 
 use crate::compile::FailureKind;
-use crate::ir::{Case, launch_comments, print};
+use crate::ir::print;
 use crate::triage::{Dossier, Reduction};
 use std::fmt::Write;
-
-pub fn case_text(case: &Case, llvm: u32) -> String {
-    let launches: String = case.launches.iter().map(launch_comments::print).collect();
-    format!("{launches}\n{}", print::kernel(&case.kernel, llvm))
-}
 
 /// The stock tools that compile `file` as the finding was compiled.
 pub(super) fn command(dossier: &Dossier, file: &str) -> String {
@@ -51,7 +46,7 @@ pub(super) fn test(dossier: &Dossier) -> String {
     };
     let _ = writeln!(text, "\n; CHECK-LABEL: {{{{^}}}}{name}:");
     text.extend(lines.iter().map(|line| format!("; CHECK: {line}\n")));
-    format!("{text}\n{}", case_text(&dossier.failing.case, dossier.llvm.major))
+    format!("{text}\n{}", print::case(&dossier.failing.case, dossier.llvm.major))
 }
 
 fn one_line(text: &str) -> String {

@@ -5,7 +5,7 @@ mod lit;
 mod write_up;
 
 pub use finding::{FORMAT, Finding, Origin};
-pub use lit::{case_text, instructions};
+pub use lit::instructions;
 
 use crate::triage::Dossier;
 use std::io::Write;
@@ -71,7 +71,7 @@ impl Store {
         let major = dossier.llvm.major;
         let mut files = vec![
             (KERNEL_FILE, lit::test(dossier)),
-            ("original.ll", case_text(&dossier.original, major)),
+            ("original.ll", crate::ir::print::case(&dossier.original, major)),
             ("report.md", write_up::markdown(dossier)),
             (FINDING_FILE, finding.to_json()),
         ];

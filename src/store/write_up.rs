@@ -1,6 +1,7 @@
 //! `report.md`: a finding as a maintainer wants to read it.
 
-use super::{KERNEL_FILE, case_text, lit};
+use super::{KERNEL_FILE, lit};
+use crate::ir::print;
 use crate::oracle::{Defect, FailedRun, Mismatch};
 use crate::triage::{Blame, Dossier, Listing, Reduction};
 use std::fmt::{self, Write};
@@ -28,7 +29,7 @@ fn write(out: &mut String, dossier: &Dossier) -> fmt::Result {
     writeln!(out, "- {}\n", state(dossier))?;
     writeln!(out, "## To reproduce\n\n{}", fenced("sh", &lit::command(dossier, KERNEL_FILE)))?;
     writeln!(out, "The `LAUNCH` and `ARG` comments give the input; `wavesmith check` on this folder runs it again.\n")?;
-    writeln!(out, "{}", fenced("llvm", &case_text(&failing.case, llvm.major)))?;
+    writeln!(out, "{}", fenced("llvm", &print::case(&failing.case, llvm.major)))?;
     writeln!(out, "## What goes wrong\n")?;
     match &failing.defect {
         Defect::WrongResult { mismatch, run } => {

@@ -62,7 +62,7 @@ pub(super) fn brief(failing: &Failing) -> Rigour {
 /// the first to fail does not depend on where a bug was found.
 fn grid(llvm: &Llvm, found: Config) -> impl Iterator<Item = Config> {
     let selectors = Isel::ALL.into_iter().filter(move |&isel| isel != Isel::GiselNew || isel == found.isel);
-    let levels = [OptLevel::O2, OptLevel::O0, OptLevel::O1, OptLevel::O3];
+    let levels = [OptLevel::O0, OptLevel::O2, OptLevel::O1, OptLevel::O3];
     let configs = selectors.flat_map(move |isel| {
         levels.into_iter().flat_map(move |opt| {
             Target::all().map(move |target| {
@@ -80,7 +80,7 @@ fn trial<T>(on: T, judgement: &Judgement, failing: &Failing) -> Trial<T> {
 
 pub(super) fn first_failing(judge: &mut Judge, failing: &Failing, found: Config) -> Result<Config> {
     let mut subject = Subject::new(failing.case.clone());
-    let likely = |config: &Config| config.opt == OptLevel::O2 || config.opt == found.opt;
+    let likely = |config: &Config| matches!(config.opt, OptLevel::O0 | OptLevel::O2) || config.opt == found.opt;
     for config in grid(&judge.llvm().clone(), found).filter(likely).take_while(|&config| config != found) {
         if trial((), &judge.judge_all(&mut [&mut subject], config, brief(failing))?[0], failing).same {
             return Ok(config);

@@ -114,9 +114,7 @@ impl Triage<'_> {
         if !self.investigator.confirm(dossier)? {
             return Ok(());
         }
-        if dossier.failing.defect.failure().is_some() {
-            learned.variant = dossier.config.variants.iter().last();
-        }
+
         if self.reduce {
             let mut rules: Vec<Rule> = Vec::new();
             if dossier.failing.defect.failure().is_none() && audited.is_none() {
@@ -137,6 +135,7 @@ impl Triage<'_> {
             let (judge, kernels) = (&mut *self.investigator.judge, (&dossier.original, &essence));
             learned.rules.extend(steering::learn(judge, kernels, dossier.config, &dossier.failing.defect, &steer)?);
         }
+        learned.variant = dossier.config.variants.iter().last();
         if !self.known.contains(&dossier.signature.id) {
             self.investigator.document(dossier)?;
             let trials = dossier.blame.iter().flat_map(|blame| &blame.configurations);
@@ -180,7 +179,7 @@ impl Incident {
     ) -> Result<Option<(Case, Judgement)>> {
         let Some(case) = steering::apply(rules, &self.failing.case) else { return Ok(None) };
         let rigour = Rigour { every_seed: false, ..Rigour::to_repeat(&self.failing.defect) };
-        let judgement = investigator.judge.judge_case(&case, self.config, rigour)?;
+        let judgement = investigator.judge.judge_edited([case.clone()], self.config, rigour)?.remove(0);
         Ok(Some((case, judgement)))
     }
 

@@ -3,7 +3,7 @@
 use super::blame::{self, Releases};
 use super::reduce::{Answer, Failing, Reducer};
 use super::{Blame, Dossier, Listing, Reduction, Result, Signature};
-use crate::compile::{Config, Emit, EnvironmentError, Options, Outcome, Variant};
+use crate::compile::{Config, Emit, EnvironmentError, OptLevel, Options, Outcome, Variant};
 use crate::ir::{Case, print};
 use crate::oracle::{Judge, Judgement, Rigour, Subject, Verdict};
 
@@ -13,24 +13,25 @@ pub struct Investigator<'a> {
 }
 
 impl Investigator<'_> {
-    /// All steps, for a failure that is to be stored whether or not it is known.
-    pub fn investigate(&mut self, dossier: &mut Dossier) -> Result<()> {
-        if self.confirm(dossier)? {
-            self.reduce(dossier, &|_| None)?;
-            self.document(dossier)?;
-        }
-        Ok(())
-    }
-
     /// Whether the kernel fails alone in a module. If so, drops the variants that it does not need.
     pub(super) fn confirm(&mut self, dossier: &mut Dossier) -> Result<bool> {
-        let rigour = Rigour::to_repeat(&dossier.failing.defect);
+        let mut rigour = Rigour::to_repeat(&dossier.failing.defect);
+        rigour.compile.fresh_process = true;
         let alone = self.judge.judge_case(&dossier.failing.case, dossier.config, rigour)?;
         let Some(defect) = alone.into_defect_like(&dossier.failing.defect) else {
             dossier.reduction = Reduction::Flaky;
             return Ok(false);
         };
         dossier.failing.defect = defect;
+        if self.drop_variants(dossier)? {
+            dossier.original = dossier.failing.case.clone();
+        }
+        Ok(true)
+    }
+
+    /// Returns whether any could go.
+    fn drop_variants(&mut self, dossier: &mut Dossier) -> Result<bool> {
+        let (rigour, found) = (Rigour::to_repeat(&dossier.failing.defect), dossier.config);
         for variant in dossier.config.variants.iter() {
             let plainer = dossier.config.without(variant);
             let mut cases = vec![dossier.failing.case.clone()];
@@ -41,13 +42,12 @@ impl Investigator<'_> {
                 if let Some(defect) =
                     self.judge.judge_case(&case, plainer, rigour)?.into_defect_like(&dossier.failing.defect)
                 {
-                    (dossier.config, dossier.original) = (plainer, case.clone());
-                    dossier.failing = Failing { case, defect };
+                    (dossier.config, dossier.failing) = (plainer, Failing { case, defect });
                     break;
                 }
             }
         }
-        Ok(true)
+        Ok(dossier.config != found)
     }
 
     /// What the code generator was given, so that `llc` alone can replay a failure.
@@ -67,12 +67,36 @@ impl Investigator<'_> {
     /// Reduces the kernel, and gives it its final signature. A candidate must fail after `steer` has rewritten it
     /// for the known bugs, or the reduction would slide to one of those. Returns the kernel before that rewriting.
     pub(super) fn reduce(&mut self, dossier: &mut Dossier, steer: &dyn Fn(&Case) -> Option<Case>) -> Result<Case> {
+        self.shrink(dossier, steer)?;
+        while self.drop_variants(dossier)? {
+            self.shrink(dossier, steer)?;
+        }
+        let (essence, config) = (dossier.failing.case.clone(), dossier.config);
+        if let Some(steered) = steer(&essence) {
+            let plain = self.judge.judge_case(&essence, config, blame::brief(&dossier.failing))?;
+            match plain.into_defect_like(&dossier.failing.defect) {
+                Some(defect) => dossier.failing.defect = defect,
+                None => dossier.failing.case = steered,
+            }
+        }
+        if dossier.failing.defect.failure().is_none() {
+            let first = blame::first_failing(self.judge, &dossier.failing, config)?;
+            // If unoptimized code is wrong too, a pass can only be what exposed the bug.
+            let pass = if first.opt == OptLevel::O0 { None } else { blame::pass(self.judge, &dossier.failing, first)? };
+            let pass = pass.as_ref().map(|pass| pass.name.as_str());
+            dossier.signature = Signature::of_reduced(&essence.kernel, &dossier.failing.defect, first, pass);
+        }
+        dossier.reduction = Reduction::Reduced;
+        Ok(essence)
+    }
+
+    fn shrink(&mut self, dossier: &mut Dossier, steer: &dyn Fn(&Case) -> Option<Case>) -> Result<()> {
         let (config, symptom, rigour) =
             (dossier.config, dossier.failing.defect.clone(), blame::brief(&dossier.failing));
         let least_batch = if self.judge.llvm().is_library() { 1 } else { 8 };
         let mut predicate = |candidates: &mut [Subject]| {
             let mut steered: Vec<Option<Subject>> =
-                candidates.iter().map(|it| steer(it.case()).map(Subject::new)).collect();
+                candidates.iter().map(|it| steer(it.case()).map(Subject::edited)).collect();
             let pairs = candidates.iter_mut().zip(&mut steered);
             let mut subjects: Vec<&mut Subject> =
                 pairs.map(|(plain, steered)| steered.as_mut().unwrap_or(plain)).collect();
@@ -85,27 +109,17 @@ impl Investigator<'_> {
             };
             Ok(judgements.into_iter().enumerate().find_map(failing).unwrap_or(Answer::AllPass))
         };
-        let (Failing { case: essence, defect }, finished) =
+        let (failing, finished) =
             Reducer { config, least_batch, predicate: &mut predicate }.reduce(dossier.failing.clone())?;
-        let case = steer(&essence).unwrap_or_else(|| essence.clone());
-        (dossier.failing, dossier.reduction) = (Failing { case, defect }, Reduction::Interrupted);
-        if !finished {
-            return Err(EnvironmentError::Interrupted);
-        }
-        if symptom.failure().is_none() {
-            let first = blame::first_failing(self.judge, &dossier.failing, config)?;
-            let pass = blame::pass(self.judge, &dossier.failing, first)?.map(|pass| pass.name);
-            dossier.signature = Signature::of_reduced(&essence.kernel, &dossier.failing.defect, first, pass.as_deref());
-        }
-        dossier.reduction = Reduction::Reduced;
-        Ok(essence)
+        (dossier.failing, dossier.reduction) = (failing, Reduction::Interrupted);
+        if finished { Ok(()) } else { Err(EnvironmentError::Interrupted) }
     }
 
     /// Adds what a reader needs beyond the kernel: the blame, the assembly, and a crash's stack.
     pub(super) fn document(&mut self, dossier: &mut Dossier) -> Result<()> {
         let (failing, config) = (&mut dossier.failing, dossier.config);
         let mut rigour = Rigour::to_repeat(&failing.defect);
-        rigour.compile.symbolize = true;
+        (rigour.compile.symbolize, rigour.compile.fresh_process) = (true, true);
         // The last candidate may have shared its module, and had a shorter time limit.
         match self.judge.judge_case(&failing.case, config, rigour)?.into_defect_like(&failing.defect) {
             Some(defect) => failing.defect = defect,

@@ -96,7 +96,7 @@ impl Known {
 
     /// The bugs of one rank that have been seen on this configuration, the most frequent first.
     pub(super) fn suspects(&self, rank: Rank, config: Config) -> Vec<(&String, &Bug)> {
-        let is_suspect = |(_, bug): &(&String, &Bug)| bug.rank == rank && bug.steering.scopes.contains(&config.into());
+        let is_suspect = |(_, bug): &(&String, &Bug)| bug.rank == rank && bug.steering.applies_to(config);
         let mut suspects: Vec<_> = self.bugs.iter().filter(is_suspect).collect();
         suspects.sort_by_key(|(_, bug)| std::cmp::Reverse(bug.hits));
         suspects
@@ -105,7 +105,7 @@ impl Known {
     /// The rules to apply before compiling.
     pub fn rules(&self, config: Config) -> Vec<Rule> {
         let frequent = self.bugs.values().filter(|bug| bug.steered.contains(&config.into()));
-        let applies = |bug: &&Bug| bug.steering.variant.is_none_or(|variant| config.has(variant));
+        let applies = |bug: &&Bug| bug.steering.applies_to(config);
         frequent.filter(applies).flat_map(|bug| bug.steering.rules.iter().cloned()).collect()
     }
 

@@ -7,7 +7,9 @@
 use super::operation::{self, Salience};
 use crate::amdgpu::emulate::Rule;
 use crate::compile::{Config, FailureKind, Isel};
-use crate::ir::{Function, Instruction, Kernel, Op, Scalar, Type};
+use crate::ir::cfg::Cfg;
+use crate::ir::uniformity::Uniformity;
+use crate::ir::{Function, FunctionId, Instruction, IntrinsicKind, Kernel, Op, Scalar, Type};
 use crate::oracle::{Defect, Verdict};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -71,7 +73,8 @@ impl Signature {
         Signature::of_crash(defect, config).unwrap_or_else(|| {
             let selector = if config.isel == Isel::Sdag { "SelectionDAG" } else { "GlobalISel" };
             let (place, preposition) = pass.map_or((selector, "with"), |pass| (pass, "after"));
-            let (cause, symptom) = (salient_operations(kernel).join(", "), defect.symptom());
+            let place: String = config.variants.iter().fold(place.to_owned(), |place, it| format!("{place} +{it}"));
+            let (cause, symptom) = (cause(kernel, defect), defect.symptom());
             let (key, title) = match defect {
                 Defect::IllegalExecution { rule, .. } if !follows_from_a_wrong_value(*rule) => {
                     (format!("{rule:?} | {place}"), format!("{symptom}, {preposition} {place}"))
@@ -100,14 +103,58 @@ fn follows_from_a_wrong_value(rule: Rule) -> bool {
     )
 }
 
-fn salient_operations(kernel: &Kernel) -> Vec<String> {
-    let most = kernel.instructions().map(operation::salience).max().unwrap_or(Salience::Plumbing);
-    let mut names = BTreeSet::new();
-    for function in &kernel.functions {
-        let salient = function.instructions().filter(|instruction| operation::salience(instruction) == most);
-        names.extend(salient.map(|instruction| describe(function, instruction)));
+/// The part of a reduced kernel that is the same however the bug was met.
+fn cause(kernel: &Kernel, defect: &Defect) -> String {
+    let all = kernel.functions.iter().flat_map(|function| function.instructions().map(move |it| (function, it)));
+    let all: Vec<(&Function, &Instruction)> = all.collect();
+    let most = all.iter().map(|&(function, it)| operation::salience(function, it)).max().unwrap_or(Salience::Plumbing);
+    if most == Salience::Dominant {
+        return format!("a {}", operation::SIGNED_ODD_WIDTH);
     }
-    if names.is_empty() { vec!["control flow".to_owned()] } else { names.into_iter().collect() }
+    let shapes_control = |instruction: &Instruction| match instruction.op {
+        Op::Intrinsic(intrinsic) => intrinsic.kind() == IntrinsicKind::CrossLane,
+        _ => matches!(instruction.op, Op::Call(_) | Op::CallIndirect | Op::Alloca { .. }),
+    };
+    // Around a phi that matters, other operations are only there to keep its blocks alive.
+    if let Some(shape) = control_shape(kernel).filter(|_| !all.iter().any(|(_, it)| shapes_control(it))) {
+        return shape.to_owned();
+    }
+    let only_addresses = all.iter().all(|&(function, instruction)| {
+        instruction.address_operand().is_some() || operation::salience(function, instruction) <= Salience::Common
+    });
+    let spaces = all.iter().filter_map(|&(function, instruction)| operation::space(function, instruction));
+    let names: BTreeSet<String> = match defect {
+        Defect::IllegalExecution { rule: Rule::OutsideBuffer | Rule::OutsideLds | Rule::OutsideScratch, .. }
+            if only_addresses =>
+        {
+            // The result goes to global memory in any case.
+            let space = spaces.min_by_key(|&space| space == "global").unwrap_or("global");
+            return format!("{space} addressing");
+        }
+        _ => all
+            .iter()
+            .filter(|&&(function, it)| operation::salience(function, it) == most)
+            .map(|&(function, it)| describe(function, it))
+            .collect(),
+    };
+    if names.is_empty() { "control flow".to_owned() } else { Vec::from_iter(names).join(", ") }
+}
+
+/// How values cross the entry function's branches, if they do.
+fn control_shape(kernel: &Kernel) -> Option<&'static str> {
+    let function = kernel.entry();
+    let uniformity = Uniformity::new(kernel, FunctionId(0), &Cfg::new(function));
+    if function.instructions().any(|instruction| uniformity.leaves_divergent_loop(instruction.id)) {
+        return Some("a value that leaves a divergent loop");
+    }
+    let blocks = function.block_ids().zip(&function.blocks);
+    let phis =
+        blocks.flat_map(|(id, block)| block.instructions.iter().filter(|it| it.is_phi()).map(move |phi| (id, phi)));
+    let shape = |(block, phi): (_, &Instruction)| match uniformity.is_divergent_join(block) {
+        true => 0,
+        false => 1 + usize::from(function.types[phi.id.index()] != Type::I1),
+    };
+    Some(["a phi at a divergent join", "an i1 phi", "a phi"][phis.map(shape).min()?])
 }
 
 fn describe(function: &Function, instruction: &Instruction) -> String {
@@ -122,7 +169,7 @@ fn describe(function: &Function, instruction: &Instruction) -> String {
         _ => None,
     };
     let shape = (matches!(ty, Type::Vector(..)) && !carries_any_type).then_some("vector");
-    let name = operation::name(instruction);
+    let name = operation::name(function, instruction);
     let words = [operation::space(function, instruction), class, shape, Some(name.as_str())];
     words.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

@@ -48,6 +48,8 @@ struct Progress {
     cost: Cost,
     /// A kernel that was defined stays so. One that never was, as a user's crash may be, need not become so.
     must_be_defined: bool,
+    /// It ends soon, so a candidate that does not can be given up early.
+    is_brief: bool,
     /// Unoptimized code can fail on an unused value. Dead code then goes one instruction at a time.
     needs_dead_code: bool,
     rejected: FxHashSet<u64>,
@@ -61,11 +63,13 @@ impl<E> Reducer<'_, E> {
         if let Defect::WrongResult { run, .. } | Defect::IllegalExecution { run, .. } = &mut start.defect {
             run.launch = 0;
         }
-        let must_be_defined = Subject::new(start.case.clone()).is_defined(self.config);
+        let is_brief = Subject::edited(start.case.clone()).is_defined(self.config);
+        let must_be_defined = is_brief || Subject::new(start.case.clone()).is_defined(self.config);
         let mut progress = Progress {
             cost: Cost::of(&start.case),
             best: start,
             must_be_defined,
+            is_brief,
             needs_dead_code: false,
             rejected: FxHashSet::default(),
         };
@@ -132,7 +136,7 @@ impl<E> Reducer<'_, E> {
         if Cost::of(&case) >= progress.cost || progress.rejected.contains(&fingerprint) {
             return None;
         }
-        let mut subject = Subject::new(case);
+        let mut subject = if progress.is_brief { Subject::edited(case) } else { Subject::new(case) };
         (!progress.must_be_defined || subject.is_defined(self.config)).then_some((subject, fingerprint))
     }
 }

@@ -47,18 +47,19 @@ pub fn learn(
     defect: &Defect,
     steer: &dyn Fn(Case) -> Case,
 ) -> Result<Option<Rule>> {
-    let functions = (0..).map(FunctionId).zip(&reduced.kernel.functions);
-    let mut suspects: Vec<_> =
-        functions.flat_map(|(id, function)| function.instructions().map(move |it| (id, it))).collect();
-    suspects.retain(|(_, it)| salience(it) > Salience::Plumbing && !matches!(it.op, Op::Alloca { .. }));
+    let mut suspects = Vec::new();
+    for (id, function) in (0..).map(FunctionId).zip(&reduced.kernel.functions) {
+        suspects.extend(function.instructions().map(|instruction| (salience(function, instruction), id, instruction)));
+    }
+    suspects.retain(|(salience, _, it)| *salience > Salience::Plumbing && !matches!(it.op, Op::Alloca { .. }));
     suspects.reverse();
-    suspects.sort_by_key(|(_, instruction)| Reverse(salience(instruction)));
+    suspects.sort_by_key(|suspect| Reverse(suspect.0));
     suspects.truncate(MOST_SUSPECTS);
 
     for case in [original, reduced] {
-        for peers in suspects.chunk_by(|a, b| salience(a.1) == salience(b.1)) {
+        for peers in suspects.chunk_by(|a, b| a.0 == b.0) {
             // Values keep their ids in a reduction, so what the two kernels have in common can be read off.
-            let patterns = peers.iter().filter_map(|&(function, instruction)| {
+            let patterns = peers.iter().filter_map(|&(_, function, instruction)| {
                 let essence = Pattern::of(&reduced.kernel, function, instruction.id)?;
                 let name = &reduced.kernel.functions[function.index()].name;
                 let home = case.kernel.functions.iter().position(|function| function.name == *name)?;
@@ -71,7 +72,7 @@ pub fn learn(
                 let rules: Vec<Rule> =
                     patterns.iter().map(|pattern| Rule { pattern: pattern.clone(), remedy }).collect();
                 let cured = rules.iter().map(|rule| steer(apply([rule], case).unwrap_or_else(|| case.clone())));
-                let judgements = judge.judge_cases(cured, config, Rigour::to_repeat(defect))?;
+                let judgements = judge.judge_edited(cured, config, Rigour::to_repeat(defect))?;
                 if let Some(index) = judgements.iter().position(|judgement| judgement.is_rid_of(defect)) {
                     return Ok(Some(rules[index].clone()));
                 }

@@ -24,7 +24,7 @@ pub struct Steering {
     /// Where the bug has been seen. The rules apply nowhere else.
     pub scopes: BTreeSet<Scope>,
     pub rules: Vec<Rule>,
-    /// A variant without which the compiler does not crash.
+    /// A variant without which the bug has not been seen.
     pub variant: Option<Variant>,
 }
 
@@ -61,10 +61,17 @@ impl fmt::Display for Rule {
 }
 
 impl Steering {
+    pub fn applies_to(&self, config: Config) -> bool {
+        self.scopes.contains(&config.into()) && self.variant.is_none_or(|variant| config.has(variant))
+    }
+
     /// Two rules for one operation become the narrowest rule that covers both.
     pub fn merge(&mut self, other: &Steering) {
+        if !other.rules.is_empty() || other.variant.is_some() {
+            let is_first = self.rules.is_empty() && self.variant.is_none();
+            self.variant = other.variant.filter(|_| is_first || self.variant == other.variant);
+        }
         self.scopes.extend(&other.scopes);
-        self.variant = self.variant.or(other.variant);
         for new in &other.rules {
             let is_alike = |old: &&mut Rule| old.remedy == new.remedy && old.pattern.operation == new.pattern.operation;
             match self.rules.iter_mut().find(is_alike) {

@@ -32,7 +32,7 @@ impl Pattern {
         let body = kernel.functions.get(function.index())?;
         let instruction = body.instruction(id)?;
         let traits = Facts::new(kernel, function).traits(body.before(id)?.block, instruction);
-        Some(Pattern { operation: operation::name(instruction), traits })
+        Some(Pattern { operation: operation::name(body, instruction), traits })
     }
 }
 
@@ -45,7 +45,8 @@ pub(super) fn find(rules: &[&Rule], kernel: &Kernel, function: FunctionId) -> Ve
     let body = &kernel.functions[function.index()];
     for (block, contents) in body.block_ids().zip(&body.blocks) {
         for instruction in &contents.instructions {
-            let (name, traits) = (operation::name(instruction), LazyCell::new(|| facts.traits(block, instruction)));
+            let (name, traits) =
+                (operation::name(body, instruction), LazyCell::new(|| facts.traits(block, instruction)));
             let matching =
                 rules.iter().filter(|rule| rule.pattern.operation == name && rule.pattern.traits.is_subset(&traits));
             matches.extend(matching.map(|rule| rule.remedy).max().map(|remedy| (instruction.id, remedy)));
@@ -93,13 +94,15 @@ impl<'a> Facts<'a> {
         for operand in &instruction.operands {
             traits.extend(match operand {
                 Operand::Constant(_) => Some("a constant operand".to_owned()),
-                Operand::Value(id) => {
-                    self.definitions[id.index()].map(|source| format!("after {}", operation::name(source)))
-                }
+                Operand::Value(id) => self.definitions[id.index()]
+                    .map(|source| format!("after {}", operation::name(self.function, source))),
             });
         }
-        traits
-            .extend(self.users[instruction.id.index()].iter().map(|user| format!("before {}", operation::name(user))));
+        traits.extend(
+            self.users[instruction.id.index()]
+                .iter()
+                .map(|user| format!("before {}", operation::name(self.function, user))),
+        );
         traits
     }
 }

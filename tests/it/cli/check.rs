@@ -13,7 +13,9 @@ fn a_correct_kernel_passes_on_the_six_configurations() {
 #[test]
 fn inputs_are_generated_only_when_none_are_stated_or_more_are_asked_for() {
     let desk = Desk::new();
-    let lanes = |arguments: &str| desk.wavesmith(&format!("check --target gfx900 --isel sdag --json {arguments}")).column("results", "lanes");
+    let lanes = |arguments: &str| {
+        desk.wavesmith(&format!("check --target gfx900 --isel sdag --json {arguments}")).column("results", "lanes")
+    };
     assert_eq!(lanes("scale.ll --inputs 3"), ["256"]);
     desk.write("bare.ll", desk.read("scale.ll").replace("; ARG", "; was"));
     assert_eq!(lanes("bare.ll --inputs 3"), ["192"]);
@@ -23,7 +25,10 @@ fn inputs_are_generated_only_when_none_are_stated_or_more_are_asked_for() {
 #[test]
 fn a_file_as_windows_saves_it_gives_the_same_result() {
     let desk = Desk::new();
-    desk.write("scale.LL", format!("\u{feff}{}", desk.read("scale.ll").replace('\n', "\r\n").replace("; ARG", ";\targ")));
+    desk.write(
+        "scale.LL",
+        format!("\u{feff}{}", desk.read("scale.ll").replace('\n', "\r\n").replace("; ARG", ";\targ")),
+    );
     assert_eq!(desk.wavesmith("check scale.LL --json").column("results", "lanes"), ["64"; 6]);
 }
 
@@ -60,7 +65,8 @@ fn debug_info_leaves_a_simple_kernel_alone() {
 fn a_mismatch_names_the_lane_the_values_and_the_store() {
     let ran = Desk::new().wavesmith("check narrow_division.ll --llvm 22 --target gfx900 --isel sdag");
     assert_eq!(ran.status, 1);
-    for part in ["buffer 1 + 0x28", "expected 0x80008000, actual 0x7fff8000", "`global_store_dword", "lane 5", "v_rcp"] {
+    for part in ["buffer 1 + 0x28", "expected 0x80008000, actual 0x7fff8000", "`global_store_dword", "lane 5", "v_rcp"]
+    {
         assert!(ran.stdout.contains(part), "{part}: {}", ran.stdout);
     }
 }

@@ -5,8 +5,11 @@ fn a_campaign_is_the_same_for_any_number_of_jobs() {
     let desk = Desk::new();
     let campaign = |jobs: u32| {
         let matrix = "--target gfx700 --isel gisel --opt 2";
-        let ran = desk.wavesmith(&format!("fuzz --seed 7 --kernels 130 --no-feedback --no-reduce --jobs {jobs} --out {jobs} --json {matrix}"));
-        let kernels: Vec<String> = ran.column("findings", "path").iter().map(|path| desk.read(&format!("{path}/kernel.ll"))).collect();
+        let ran = desk.wavesmith(&format!(
+            "fuzz --seed 7 --kernels 130 --no-feedback --no-reduce --jobs {jobs} --out {jobs} --json {matrix}"
+        ));
+        let kernels: Vec<String> =
+            ran.column("findings", "path").iter().map(|path| desk.read(&format!("{path}/kernel.ll"))).collect();
         (ran.json()["configurations"].clone(), ran.column("findings", "id"), ran.column("findings", "hits"), kernels)
     };
     let alone = campaign(1);
@@ -36,7 +39,8 @@ fn the_steady_counter_crash_is_reported_once_and_steered_round() {
     let campaign = "fuzz --llvm 22 --seed 1 --kernels 320 --jobs 1 --target gfx700 --isel gisel --opt 2 --json";
     let ran = desk.wavesmith(campaign);
     let titles = ran.column("findings", "title");
-    let crashes: Vec<usize> = (0..titles.len()).filter(|&index| titles[index].contains("G_READSTEADYCOUNTER")).collect();
+    let crashes: Vec<usize> =
+        (0..titles.len()).filter(|&index| titles[index].contains("G_READSTEADYCOUNTER")).collect();
     assert_eq!((ran.status, crashes.len()), (1, 1), "{titles:?}");
     let id = &ran.column("findings", "id")[crashes[0]];
     assert!(ran.column("avoided", "id").contains(id));

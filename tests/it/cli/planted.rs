@@ -33,8 +33,13 @@ fn a_fault_in_each_core_feature_is_found_from_scratch() {
     ] {
         let desk = Desk::new();
         desk.plant(fault);
-        let ran = desk.wavesmith("fuzz --llvm ./llc --target gfx900 --isel sdag --opt 2 --seed 1 --kernels 128 --no-reduce --json");
-        let is_planted = |path: &String| desk.wavesmith(&format!("check {path} --llvm 22")).status == 0 && desk.wavesmith(&format!("check {path} --llvm ./llc")).status == 1;
+        let ran = desk.wavesmith(
+            "fuzz --llvm ./llc --target gfx900 --isel sdag --opt 2 --seed 1 --kernels 128 --no-reduce --json",
+        );
+        let is_planted = |path: &String| {
+            desk.wavesmith(&format!("check {path} --llvm 22")).status == 0
+                && desk.wavesmith(&format!("check {path} --llvm ./llc")).status == 1
+        };
         assert!(ran.column("findings", "path").iter().any(is_planted), "{fault}: {}", ran.stdout);
     }
 }

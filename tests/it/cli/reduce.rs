@@ -18,11 +18,15 @@ fn wrong_code_becomes_one_small_finding_that_lit_can_run() {
     let finding: Value = serde_json::from_str(&desk.read(&format!("{path}/finding.json"))).unwrap();
     assert!(finding["instructions"].as_u64().unwrap() <= 6, "{finding:#}");
     assert!(finding["title"].as_str().unwrap().contains("sdiv"), "{finding:#}");
-    assert_eq!(desk.wavesmith(&format!("check {path} --llvm 22 --json")).column("results", "verdict"), ["wrong-result"]);
+    assert_eq!(
+        desk.wavesmith(&format!("check {path} --llvm 22 --json")).column("results", "verdict"),
+        ["wrong-result"]
+    );
 
     let test = desk.read(&format!("{path}/kernel.ll"));
     assert!(test.contains("-global-isel=0") && test.contains("size=1\n") && !test.contains("undef"), "{test}");
-    let run_line = test.lines().next().unwrap().strip_prefix("; RUN: ").unwrap().replace("%s", &format!("{path}/kernel.ll"));
+    let run_line =
+        test.lines().next().unwrap().strip_prefix("; RUN: ").unwrap().replace("%s", &format!("{path}/kernel.ll"));
     assert_eq!(desk.shell(&run_line).status, 0, "{test}");
     assert!(desk.read(&format!("{path}/report.md")).contains("A fuzzer, wavesmith, produced this report"));
     assert_ne!(desk.read(&format!("{path}/bad.s")), desk.read(&format!("{path}/good.s")));
@@ -37,7 +41,8 @@ fn wrong_code_becomes_one_small_finding_that_lit_can_run() {
 #[ignore = "needs llc-22"]
 fn reduce_finishes_what_a_campaign_left() {
     let desk = Desk::new();
-    let left = desk.wavesmith("fuzz --llvm 22 --seed 1 --kernels 64 --target gfx700 --isel gisel --opt 2 --no-reduce --json");
+    let left =
+        desk.wavesmith("fuzz --llvm 22 --seed 1 --kernels 64 --target gfx700 --isel gisel --opt 2 --no-reduce --json");
     assert!(left.column("findings", "reduction").contains(&"unreduced".to_owned()));
     let finished = desk.wavesmith("reduce artifacts --llvm 22 --no-releases --json");
     assert!(finished.column("findings", "reduction").iter().all(|state| state == "reduced"), "{}", finished.stdout);
@@ -49,7 +54,8 @@ fn reduce_finishes_what_a_campaign_left() {
 fn check_serves_as_the_test_of_llvm_reduce() {
     let desk = Desk::new();
     desk.script("interesting", r#"exec "$WAVESMITH" check --llvm 22 --target gfx700 --isel gisel --expect crash "$1""#);
-    let ran = desk.shell("llvm-reduce --test=./interesting --delta-passes=functions,instructions clocks.ll -o small.ll");
+    let ran =
+        desk.shell("llvm-reduce --test=./interesting --delta-passes=functions,instructions clocks.ll -o small.ll");
     assert_eq!(ran.status, 0, "{}", ran.stderr);
     let small = desk.read("small.ll");
     assert!(small.contains("call i64 @llvm.readsteadycounter") && !small.contains("@cycles"), "{small}");

@@ -5,7 +5,9 @@ fn a_launch_shows_its_output_and_each_instruction() {
     let desk = Desk::new();
     let ran = desk.wavesmith("run scale.ll --trace --target gfx700");
     assert_eq!(ran.status, 0);
-    for part in ["flat_load_dword", "=[0x4d 0x9a 0xe7 0x134 0x4d", "buffer 0: unchanged", "0000004d 0000009a 000000e7 00000134"] {
+    for part in
+        ["flat_load_dword", "=[0x4d 0x9a 0xe7 0x134 0x4d", "buffer 0: unchanged", "0000004d 0000009a 000000e7 00000134"]
+    {
         assert!(ran.stdout.contains(part), "{part}: {}", ran.stdout);
     }
     let traced = ran.stdout.lines().filter(|line| line.starts_with("wave 0 ")).count();
