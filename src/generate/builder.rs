@@ -1,6 +1,7 @@
 //! A kernel under construction: its instructions, and what is known of each value and of the current point.
 
 use super::choices::{Choices, Step};
+use super::float_mode::FloatMode;
 use super::layout::{Arena, Layout, Parameter, Sharing};
 use super::steps::{Features, Loop, Menu};
 use crate::ir::{
@@ -40,6 +41,8 @@ struct Facts {
 /// What holds for the whole kernel.
 pub struct Style {
     pub odd_widths: bool,
+    pub floats: FloatMode,
+    poison_flags: bool,
     pub inbounds: bool,
     pub no_alias: bool,
     pub input_space: Space,
@@ -77,6 +80,8 @@ pub struct Builder<'a> {
     pub regions: Vec<Region>,
     /// The values that later steps may compute with. All dominate the current point, and are never poison.
     pub pool: Vec<Value>,
+    /// The values that are arguments or loads of any bits, whether or not they are still in the pool.
+    pub inputs: Vec<Value>,
     pub last_picked: Option<Value>,
     /// The bits of the constants so far, which are worth using twice.
     pub constants: Vec<u64>,
@@ -100,6 +105,8 @@ impl<'a> Builder<'a> {
         let group_limit = dice.weighted(&[(4, 64), (1, 32), (1, 72), (8, 128), (2, 192), (1, 200), (3, 256)]);
         let style = Style {
             odd_widths: dice.percent(35),
+            floats: FloatMode::choose(&mut dice),
+            poison_flags: dice.percent(40),
             inbounds: dice.percent(50),
             no_alias: dice.percent(50),
             input_space: if dice.percent(15) { Space::Constant } else { Space::Global },
@@ -117,6 +124,7 @@ impl<'a> Builder<'a> {
             block: BlockId(0),
             regions: Vec::new(),
             pool: Vec::new(),
+            inputs: Vec::new(),
             last_picked: None,
             constants: Vec::new(),
             lanes_left: false,
@@ -217,7 +225,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        self.emit(Op::ICmp(predicate), &[left, right], Type::I1)
+        self.emit(Op::ICmp(predicate), &[left, right], self.ty(left).with_scalar(Scalar::Int(1)))
     }
 
     pub fn compare_with(&mut self, predicate: IntPredicate, left: Value, right: i64) -> Value {
@@ -264,7 +272,14 @@ impl<'a> Builder<'a> {
         self.size_records();
         self.put_parameters_first();
         self.state_attributes();
-        (Kernel { functions: vec![self.function], globals: self.globals }, self.layout)
+        let mut kernel = Kernel { functions: vec![self.function], globals: self.globals };
+        for function in &mut kernel.functions {
+            self.style.floats.state(function);
+            if self.style.poison_flags {
+                super::poison_flags::add(function);
+            }
+        }
+        (kernel, self.layout)
     }
 
     fn size_records(&mut self) {

@@ -31,6 +31,8 @@ pub enum Arena {
 pub enum Domain {
     Any,
     NonZero,
+    /// Any elements of this type, side by side.
+    Packed(Scalar),
     Below(u32),
     /// A constant that the compiler cannot see.
     Fixed(i64),
@@ -227,6 +229,7 @@ fn draw(sampler: &mut Sampler, scalar: Scalar, domain: Domain, group_size: u32) 
             0 => 3 & mask(scalar.bits()),
             value => value,
         },
+        Domain::Packed(element) => sampler.packed(element, scalar.bits()),
         Domain::Below(limit) => sampler.rng.u32(..limit).into(),
         Domain::Fixed(value) => value as u64 & mask(scalar.bits()),
         Domain::LaneCount => {

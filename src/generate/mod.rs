@@ -6,11 +6,14 @@
 
 mod builder;
 mod choices;
+mod float_mode;
 mod inputs;
 mod layout;
 mod operands;
 mod places;
+mod poison_flags;
 mod recipe;
+mod sources;
 mod steps;
 mod values;
 

@@ -3,18 +3,15 @@
 //! Wherever a function takes `uniform`, true demands a uniform value and false takes any.
 
 use super::builder::{Builder, Value};
-use super::layout::{Arena, Domain, Sharing};
-use super::values::{Sampler, mask};
-use crate::ir::{BinaryOp, CastOp, IntPredicate, Scalar, Type};
+use super::layout::{Arena, Domain};
+use super::values::mask;
+use crate::ir::{BinaryOp, CastOp, Float, IntPredicate, Scalar, Type};
 
 const ODD_WIDTHS: &[u32] = &[2, 3, 5, 7, 9, 12, 15, 17, 23, 24, 24, 25, 31, 33, 40, 48, 48, 56, 63];
 
 /// The backend picks cheaper instructions for operands that fit 8, 16, 23, 24, 31 or 32 bits.
 const NARROWED_WIDTHS: &[u32] =
     &[1, 4, 7, 8, 8, 8, 9, 15, 16, 16, 16, 17, 22, 23, 23, 24, 24, 24, 25, 31, 31, 32, 32, 33];
-
-/// Both sides of the limits on inline constants and 16-bit immediates, and small factors.
-const IMMEDIATES: &[i64] = &[-32769, -32768, -17, -16, 3, 5, 7, 10, 64, 65, 255, 32767, 32768, 65535, 65536];
 
 /// Beyond this, inputs are reused: each costs two instructions, and 1,024 lanes' worth of data.
 const INPUT_BYTES: u32 = 20;
@@ -30,7 +27,7 @@ impl Builder<'_> {
 
     /// An integer type of at least 2 bits, most often that of a result which waits for a use.
     pub fn int_type(&mut self) -> Type {
-        let waiting = self.waiting(|b, value| matches!(b.scalar(value), Scalar::Int(2..)));
+        let waiting = self.waiting(|b, value| matches!(b.ty(value), Type::Scalar(Scalar::Int(2..=64))));
         match waiting {
             Some(value) if self.dice.percent(70) => self.ty(value),
             _ => Type::int(self.width()),
@@ -45,6 +42,17 @@ impl Builder<'_> {
         } else {
             self.dice.between(2, 63)
         }
+    }
+
+    /// Most often that of a result which waits for a use. `bfloat` has a step of its own.
+    pub fn float_format(&mut self) -> Float {
+        let format = |b: &Self, value| match b.ty(value) {
+            Type::Scalar(Scalar::Float(format)) if format != Float::BFloat => Some(format),
+            _ => None,
+        };
+        let waiting = self.waiting(|b, value| format(b, value).is_some()).and_then(|value| format(self, value));
+        let any = self.dice.weighted(&[(5, Float::Single), (3, Float::Half), (2, Float::Double)]);
+        waiting.filter(|_| self.dice.percent(60)).unwrap_or(any)
     }
 
     /// `i32` or `i64`.
@@ -74,23 +82,14 @@ impl Builder<'_> {
         }
     }
 
-    /// A constant that does not make an operation trivial.
-    pub fn constant(&mut self, ty: &Type) -> Value {
-        let bits = self.constant_bits(ty);
-        self.literal(ty.clone(), bits as i64)
-    }
-
-    pub fn constant_bits(&mut self, ty: &Type) -> u64 {
-        let scalar = ty.scalar().expect("constants are scalars");
-        let mut sampler = Sampler::new(self.dice.generator(), &self.constants);
-        let mut bits = sampler.scalar(scalar);
-        if let Scalar::Int(width @ 2..) = scalar
-            && (bits <= 1 || bits == mask(width) || sampler.rng.u8(..8) == 0)
-        {
-            bits = (IMMEDIATES[sampler.rng.usize(..IMMEDIATES.len())] as u64 & mask(width)).max(1);
+    /// Like `offer`, but most results are stored at once, before another step can hide an error in them.
+    pub fn show(&mut self, value: Value) {
+        if self.is_used(value) || self.dice.percent(60) {
+            self.observe(value);
+            self.pool.push(value);
+        } else {
+            self.offer(value);
         }
-        self.constants.push(bits);
-        bits
     }
 
     pub fn operand(&mut self, ty: &Type, uniform: bool) -> Value {
@@ -105,7 +104,7 @@ impl Builder<'_> {
         // A float's bits are open if it is a NaN, so floats never become integers.
         let is_int = |ty: Type| matches!(ty, Type::Scalar(Scalar::Int(2..)));
         let resizable = |b: &Self, value: Value| allowed(b, value) && is_int(ty.clone()) && is_int(b.ty(value));
-        let scalar = ty.scalar().expect("operands are scalars");
+        let scalar = ty.scalar().expect("operands are scalars or vectors");
         let enough_inputs = self.layout.stride(Arena::Input) >= INPUT_BYTES;
 
         let mut found = self.waiting(exact).filter(|_| self.dice.percent(85));
@@ -118,8 +117,10 @@ impl Builder<'_> {
         }
         let value = found.unwrap_or_else(|| {
             let uniform = uniform || self.dice.percent(15);
-            let value =
-                if *ty == Type::I1 { self.comparison(uniform) } else { self.input(scalar, Domain::Any, uniform) };
+            if *ty != Type::I1 {
+                return self.new_input(ty, uniform);
+            }
+            let value = self.comparison(uniform);
             self.pool.push(value);
             value
         });
@@ -130,33 +131,29 @@ impl Builder<'_> {
 
     /// A value that is sure to differ between lanes.
     pub fn divergent(&mut self, ty: &Type) -> Value {
-        let (last, scalar) = (self.last_picked, ty.scalar().expect("operands are scalars"));
+        let last = self.last_picked;
         let fits = |b: &Self, value: Value| Some(value) != last && !b.is_uniform(value) && b.ty(value) == *ty;
         let found = self.waiting(fits).or_else(|| self.any_of(fits).filter(|_| self.dice.percent(75)));
-        let value = found.unwrap_or_else(|| {
-            let value = self.input(scalar, Domain::Any, false);
-            self.pool.push(value);
-            value
-        });
+        let value = found.unwrap_or_else(|| self.new_input(ty, false));
         self.consume(value);
         self.last_picked = Some(value);
         value
     }
 
-    /// A new argument or load, which is divergent unless `uniform`. `Domain::NonZero` needs a width of 8, 16, 32 or 64.
-    pub fn input(&mut self, scalar: Scalar, domain: Domain, uniform: bool) -> Value {
-        let bits = scalar.bits();
-        let is_argument = uniform && self.dice.percent(65);
-        let whole = match scalar {
-            Scalar::Int(_) if is_argument || !bits.is_multiple_of(8) => Scalar::Int(bits.next_power_of_two().max(8)),
-            _ => scalar,
+    /// Mostly an input, old or new, since those hit exact values. An old one is none of those `taken`.
+    pub fn fresh(&mut self, ty: &Type, uniform: bool, taken: &[Value]) -> Value {
+        let fits = |b: &Self, value: Value| {
+            b.is_uniform(value) == uniform && b.ty(value) == *ty && b.inputs.contains(&value) && !taken.contains(&value)
         };
-        let value = match (is_argument, uniform) {
-            (true, _) => self.argument(whole, domain),
-            (_, true) => self.load_input(whole, domain, Sharing::Group),
-            _ => self.load_input(whole, domain, Sharing::Owned),
-        };
-        self.resize(value, bits)
+        if *ty == Type::I1 || self.dice.percent(15) {
+            return self.variable(ty, uniform);
+        }
+        let enough_inputs = self.layout.stride(Arena::Input) >= 2 * INPUT_BYTES;
+        let old = if enough_inputs || self.dice.percent(80) { self.any_of(fits) } else { None };
+        let value = old.unwrap_or_else(|| self.new_input(ty, uniform));
+        self.consume(value);
+        self.last_picked = Some(value);
+        value
     }
 
     /// Truncates an integer, or extends it either way.
@@ -166,7 +163,7 @@ impl Builder<'_> {
             std::cmp::Ordering::Greater => CastOp::Trunc,
             std::cmp::Ordering::Less => self.dice.pick(&[CastOp::ZExt, CastOp::SExt]),
         };
-        self.cast(op, value, Type::int(bits))
+        self.cast(op, value, self.ty(value).with_scalar(Scalar::Int(bits)))
     }
 
     /// A width below `bits`, which is at least 2.
@@ -176,12 +173,18 @@ impl Builder<'_> {
 
     /// An operand that visibly fits `width` bits, fewer than the type has. So it is never the least signed number.
     pub fn narrowed(&mut self, ty: &Type, width: u32, signed: bool, uniform: bool) -> Value {
-        let value = self.variable(ty, uniform);
+        let extension = if signed { CastOp::SExt } else { CastOp::ZExt };
+        let taken = Vec::from_iter(self.last_picked);
+        if matches!(width, 8 | 16 | 32) && self.dice.percent(30) {
+            let narrow = self.fresh(&ty.with_scalar(Scalar::Int(width)), uniform, &taken);
+            return self.cast(extension, narrow, ty.clone());
+        }
+        let value = self.fresh(ty, uniform, &taken);
         let spare = i64::from(self.scalar(value).bits() - width);
         match (self.dice.below(4), signed) {
             (0, _) => {
                 let narrow = self.resize(value, width);
-                self.cast(if signed { CastOp::SExt } else { CastOp::ZExt }, narrow, ty.clone())
+                self.cast(extension, narrow, ty.clone())
             }
             (1, false) => self.binary_with(BinaryOp::LShr, value, spare),
             (_, false) => self.binary_with(BinaryOp::And, value, mask(width) as i64),
@@ -211,22 +214,15 @@ impl Builder<'_> {
         if self.dice.percent(25) { [second, first] } else { [first, second] }
     }
 
-    /// A shift amount that is less than the type's width.
-    pub fn shift_amount(&mut self, ty: &Type, uniform: bool) -> Value {
-        let bits = ty.scalar().map_or(0, Scalar::bits);
-        match self.dice.below(8) {
-            0..=1 => {
-                let amount = self.narrower_width(bits);
-                self.literal(ty.clone(), amount.into())
+    /// A shift amount that is less than the type's width, and no constant.
+    pub fn variable_amount(&mut self, ty: &Type, uniform: bool) -> Value {
+        match *ty {
+            Type::Scalar(scalar @ Scalar::Int(bits @ 2..=64)) if self.dice.percent(45) => {
+                self.input(scalar, Domain::Below(bits), uniform)
             }
-            2..=3 => {
-                let amount = self.dice.between(1, bits - 1);
-                self.literal(ty.clone(), amount.into())
-            }
-            4 => self.input(Scalar::Int(bits), Domain::Below(bits), uniform),
             _ => {
                 let amount = self.variable(ty, uniform);
-                self.binary_with(BinaryOp::And, amount, (1 << bits.ilog2()) - 1)
+                self.binary_with(BinaryOp::And, amount, (1 << self.scalar(amount).bits().ilog2()) - 1)
             }
         }
     }

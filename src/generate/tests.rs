@@ -54,8 +54,8 @@ fn assert_judged(kernel: &Kernel, launches: &[Launch]) {
             let expected =
                 reference.run(launch, &memory, environment).unwrap_or_else(|why| panic!("{why}\n{}", text()));
             assert!(expected.compared_bytes > 0, "nothing is compared\n{}", text());
-            // Only a reading or a contended result that is stored unchanged may be unknown.
-            let allowed = [Omission::AtomicOrder, Omission::DivergentClock];
+            // Only what is stored and not used again may be unknown.
+            let allowed = [Omission::AtomicOrder, Omission::DivergentClock, Omission::FloatFreedom, Omission::Poison];
             assert!(expected.left_out.iter().all(|why| allowed.contains(why)), "{:?}\n{}", expected.left_out, text());
         }
     }

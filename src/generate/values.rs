@@ -10,6 +10,15 @@ pub fn mask(bits: u32) -> u64 {
     u64::MAX >> (64 - bits)
 }
 
+/// A zero, an infinity or a normal number. One that needs rounding goes to the nearest, but stays below 1 if it is.
+pub fn float_bits(format: Float, number: f64) -> u64 {
+    let (fraction, bits) = (format.fraction_bits(), format.bits());
+    let (infinity, one) = (mask(bits - 1) & !mask(fraction), mask(bits - 2) & !mask(fraction));
+    let (dropped, above_one) = (52 - fraction, number.abs().to_bits() as i64 - 1f64.to_bits() as i64);
+    let rounded = ((above_one + (1 << dropped >> 1)) >> dropped).min(if above_one < 0 { -1 } else { i64::MAX });
+    u64::from(number.is_sign_negative()) << (bits - 1) | one.saturating_add_signed(rounded).min(infinity)
+}
+
 /// The constants that a kernel computes with, sign-extended; for floats, their bits.
 pub fn constants_of(kernel: &Kernel) -> Vec<u64> {
     let computing = kernel.instructions().filter(|instruction| !matches!(instruction.op, Op::Gep(_)));
@@ -55,6 +64,11 @@ impl<'a> Sampler<'a> {
         }
     }
 
+    /// As many elements as fill `bits`.
+    pub fn packed(&mut self, element: Scalar, bits: u32) -> u64 {
+        (0..bits).step_by(element.bits() as usize).fold(0, |word, at| word | self.scalar(element) << at)
+    }
+
     /// Each of 0, -1 and the signed limits comes about once in 16 draws, so that 1,024 lanes hold every pair of them.
     pub fn integer(&mut self, bits: u32) -> u64 {
         let (noise, dice) = (self.rng.u64(..), self.rng.u64(..));
@@ -80,7 +94,8 @@ impl<'a> Sampler<'a> {
             self.constant(die(1)).wrapping_add(nudge),
             negated_at_times(self.previous).wrapping_add(nudge),
             negated_at_times((noise & mask(bits)) >> (die(1) as u32 * bits / 256)),
-            noise,
+            // Each byte is 0, 0x7f, 0x80 or 0xff.
+            (noise & 0x8080_8080_8080_8080) | ((noise & 0x0101_0101_0101_0101) * 0x7f),
             noise,
             noise,
         ];
@@ -98,6 +113,7 @@ impl<'a> Sampler<'a> {
         let power = |exponent: i64| (bias.saturating_add_signed(exponent) << fraction).min(infinity);
         let nudge = [0, 0, 1, u64::MAX][die(2) % 4];
         let ordinary = power(die(1) as i64 % 16 - 6) | noise & mask(fraction);
+        let tie = fraction.saturating_sub([10, 10, 7, 23][die(4) % 4]).max(1);
         let candidates = [
             0,
             0,
@@ -113,7 +129,8 @@ impl<'a> Sampler<'a> {
             noise & mask(fraction),
             self.constant(die(1)).wrapping_add(nudge),
             self.previous.wrapping_add(nudge),
-            ordinary,
+            // Halfway between two numbers of a narrower format, where rounding twice shows.
+            (ordinary & !mask(tie) | 1 << (tie - 1)).wrapping_add(nudge),
             ordinary,
             ordinary,
             noise,
@@ -152,6 +169,15 @@ mod tests {
         let mut sampler = Sampler::new(Rng::with_seed(1), &[1000, 77_777]);
         let seen: BTreeSet<u64> = (0..1024).map(|_| sampler.integer(32)).collect();
         assert!([999, 1000, 1001, 77_776, 77_777, 77_778].iter().all(|value| seen.contains(value)));
+    }
+
+    #[test]
+    fn numbers_are_encoded_in_each_format() {
+        let numbers = [-0.0, 1.0, -0.25, 0.5 * std::f64::consts::FRAC_1_PI, 1.0 - f64::EPSILON / 2.0, f64::INFINITY];
+        let encoded = |format| numbers.map(|number| float_bits(format, number));
+        assert_eq!(encoded(Float::Half), [0x8000, 0x3c00, 0xb400, 0x3118, 0x3bff, 0x7c00]);
+        assert_eq!(encoded(Float::Single), [1 << 31, 0x3f80_0000, 0xbe80_0000, 0x3e22_f983, 0x3f7f_ffff, 0x7f80_0000]);
+        assert_eq!(encoded(Float::Double), numbers.map(f64::to_bits));
     }
 
     #[test]

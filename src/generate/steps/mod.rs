@@ -3,9 +3,12 @@
 mod arithmetic;
 mod atomics;
 mod control;
+mod division;
+mod idioms;
 mod lds;
 mod memory;
 mod time;
+mod vectors;
 
 pub use control::{Loop, MAX_TRIPS};
 pub use time::readings_are_exact;
@@ -44,19 +47,39 @@ impl Row {
 
 /// The first row is always on the menu, and stands in for a step that is not ready.
 const TABLE: &[Row] = &[
-    row("binary", 100, 20, arithmetic::binary),
-    row("narrowed", 70, 17, arithmetic::narrowed),
-    row("shift", 65, 10, arithmetic::shift),
-    row("division", 35, 9, arithmetic::division),
-    row("compare", 50, 5, arithmetic::compare),
-    row("boolean", 25, 6, arithmetic::boolean),
-    row("select", 60, 8, arithmetic::select),
-    row("cast", 50, 6, arithmetic::cast),
-    row("min-max", 50, 8, arithmetic::min_max),
-    row("bits", 45, 9, arithmetic::bits),
-    row("overflow", 30, 8, arithmetic::overflow),
-    row("saturating", 30, 8, arithmetic::saturating),
-    row("float-add", 35, 10, arithmetic::float_add),
+    row("binary", 100, 7, arithmetic::binary),
+    row("narrowed", 40, 6, arithmetic::narrowed),
+    row("compare", 25, 4, arithmetic::compare),
+    row("boolean", 25, 5, arithmetic::boolean),
+    row("select", 30, 5, arithmetic::select),
+    row("cast", 25, 4, arithmetic::cast),
+    row("division", 30, 11, division::short),
+    row("long-division", 14, 12, division::long),
+    row("bit-field", 35, 14, |b| idioms::of_family(b, "bit-field")),
+    row("bytes", 30, 14, |b| idioms::of_family(b, "bytes")),
+    row("shift", 30, 12, |b| idioms::of_family(b, "shift")),
+    row("multiply", 35, 13, |b| idioms::of_family(b, "multiply")),
+    row("dot", 20, 12, |b| idioms::of_family(b, "dot")),
+    row("min-max", 30, 12, |b| idioms::of_family(b, "min-max")),
+    row("carry", 30, 13, |b| idioms::of_family(b, "carry")),
+    row("bit-count", 25, 12, |b| idioms::of_family(b, "bit-count")),
+    row("logic", 20, 10, |b| idioms::of_family(b, "logic")),
+    row("condition", 30, 12, |b| idioms::of_family(b, "condition")),
+    row("float-arithmetic", 28, 14, |b| idioms::of_family(b, "float-arithmetic")),
+    row("float-sign", 20, 13, |b| idioms::of_family(b, "float-sign")),
+    row("float-min-max", 25, 14, |b| idioms::of_family(b, "float-min-max")),
+    row("float-rounding", 15, 12, |b| idioms::of_family(b, "float-rounding")),
+    row("float-conversion", 22, 13, |b| idioms::of_family(b, "float-conversion")),
+    row("mixed-precision", 17, 13, |b| idioms::of_family(b, "mixed-precision")),
+    row("float-class", 15, 12, |b| idioms::of_family(b, "float-class")),
+    row("float-division", 15, 11, |b| idioms::of_family(b, "float-division")),
+    row("float-remainder", 6, 20, |b| idioms::of_family(b, "float-remainder")),
+    row("packed", 28, 15, vectors::packed),
+    row("vector", 20, 14, vectors::elementwise),
+    row("shuffle", 22, 14, vectors::rearrange_short),
+    row("long-vector", 10, 14, vectors::rearrange_long),
+    row("wide-integer", 7, 20, idioms::wide_integer),
+    row("bfloat", 5, 24, idioms::bfloat).needs(|llvm| llvm.llvm_major >= 18),
     row("far-offset", 30, 7, memory::far_access),
     row("volatile", 25, 7, memory::volatile_access),
     row("reload", 20, 6, memory::reload),
@@ -121,19 +144,23 @@ impl std::ops::BitOrAssign for Features {
 }
 
 /// The weight of each row in one kernel; 0 for those that it leaves out.
-pub struct Menu([u32; TABLE.len()]);
+pub struct Menu {
+    weights: [u32; TABLE.len()],
+    pub capabilities: Capabilities,
+}
 
 impl Menu {
     pub fn new(seed: u64, capabilities: &Capabilities) -> Menu {
         let mut rng = Rng::with_seed(seed);
-        Menu(std::array::from_fn(|index| {
+        let weights = std::array::from_fn(|index| {
             let row = &TABLE[index];
             if rng.u32(..100) < row.share && (row.supported)(capabilities) { row.weight } else { 0 }
-        }))
+        });
+        Menu { weights, capabilities: *capabilities }
     }
 
     fn row_for(&self, kind: u16) -> usize {
-        holder_of((u32::from(kind) * self.0.iter().sum::<u32>()) >> u16::BITS, self.0.iter().copied())
+        holder_of((u32::from(kind) * self.weights.iter().sum::<u32>()) >> u16::BITS, self.weights.iter().copied())
     }
 }
 
