@@ -53,6 +53,11 @@ impl FloatMode {
         self.flags.is_empty() && !self.attributes.iter().any(|&it| it == FLUSH_SINGLE || it == FLUSH_ALL)
     }
 
+    /// Whether an instruction can double or halve its own result.
+    pub fn has_output_modifiers(self) -> bool {
+        self.attributes.contains(&NO_IEEE) && self.attributes.contains(&FLUSH_ALL)
+    }
+
     /// All functions of a kernel must state the same mode, since a call does not switch it.
     pub fn state(self, function: &mut Function) {
         function.attributes.extend(self.attributes.iter().map(|&(key, value)| (key.into(), Some(value.into()))));

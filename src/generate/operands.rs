@@ -51,7 +51,7 @@ impl Builder<'_> {
             _ => None,
         };
         let waiting = self.waiting(|b, value| format(b, value).is_some()).and_then(|value| format(self, value));
-        let any = self.dice.weighted(&[(5, Float::Single), (3, Float::Half), (2, Float::Double)]);
+        let any = self.dice.weighted(&[(6, Float::Single), (2, Float::Half), (2, Float::Double)]);
         waiting.filter(|_| self.dice.percent(60)).unwrap_or(any)
     }
 

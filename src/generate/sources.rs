@@ -3,7 +3,7 @@
 use super::builder::{Builder, Value};
 use super::layout::{Arena, Domain, Sharing};
 use super::values::{Sampler, float_bits, mask};
-use crate::ir::{Access, CastOp, Constant, Literal, Op, Operand, Scalar, Type, low_mask};
+use crate::ir::{Access, CastOp, Constant, Float, Literal, Op, Operand, Scalar, Type, low_mask};
 
 /// Both sides of the limits on inline constants and 16-bit immediates, and small factors.
 const IMMEDIATES: &[i64] = &[-32769, -32768, -17, -16, 3, 5, 7, 10, 64, 65, 255, 32767, 32768, 65535, 65536];
@@ -73,6 +73,11 @@ impl Builder<'_> {
                 let number = INLINE_FLOATS[pick % INLINE_FLOATS.len()];
                 float_bits(format, if kind < 3 { -number } else { number })
             }
+            // Old targets hold a half as a float, and so would fail on every signalling NaN.
+            Scalar::Float(Float::Half) => match sampler.scalar(scalar) {
+                nan if nan & 0x7fff > 0x7c00 => nan | 0x200,
+                number => number,
+            },
             _ => sampler.scalar(scalar),
         };
         self.constants.push(bits);

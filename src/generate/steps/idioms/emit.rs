@@ -61,6 +61,7 @@ pub fn row(b: &mut Builder, table: &Table, row: &Row, ty: Type) {
     for &(kind, id) in &row.results {
         let scalar = instance.scalar(kind);
         let result = instance.value(id, scalar);
+        let result = instance.perhaps_scaled(result);
         if instance.is_open { instance.b.observe(result) } else { instance.b.show(result) }
     }
 }
@@ -199,6 +200,19 @@ impl Instance<'_, '_> {
             value = self.b.call(Intrinsic::Fabs, &[value], ty.clone());
         }
         if modifiers <= 2 { self.b.emit(Op::FNeg, &[value], ty) } else { value }
+    }
+
+    /// Output modifiers need so rare a mode that each result in it is worth one.
+    fn perhaps_scaled(&mut self, result: Value) -> Value {
+        let scalar @ Scalar::Float(format) = self.b.scalar(result) else { return result };
+        if !self.b.style.floats.has_output_modifiers() || self.b.dice.percent(30) {
+            return result;
+        }
+        let factor = float_bits(format, self.b.dice.pick(&[0.5, 2.0, 4.0]));
+        let factor = self.literal(scalar, factor.into());
+        let scaled = self.b.binary(BinaryOp::FMul, result, factor);
+        self.b.flag_if(true, Flags::NSZ);
+        scaled
     }
 
     fn variable(&mut self, scalar: Scalar) -> Value {

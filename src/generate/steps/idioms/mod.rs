@@ -17,6 +17,9 @@ use std::sync::LazyLock;
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| Table::parse(concat!(include_str!("integers.txt"), include_str!("floats.txt"))));
 
+/// The family that no other step draws from, since it wastes many compiles.
+pub const RARE: &str = "rare-operation";
+
 const WIDE_WIDTHS: &[u32] = &[128, 128, 128, 128, 96, 96, 65, 72, 80, 127];
 
 /// A row of the family, on a scalar type that suits the row.
@@ -37,7 +40,7 @@ pub fn of_family_in(b: &mut Builder, family: &str, ty: Type) {
 
 /// Any row that makes sense for the type.
 pub fn any_in(b: &mut Builder, ty: Type) {
-    in_type(b, ty, |_| true);
+    in_type(b, ty, |row| row.family != RARE);
 }
 
 pub fn wide_integer(b: &mut Builder) {
