@@ -106,7 +106,12 @@ impl<'a> Tester<'a> {
             ..config
         };
         let is_steered = round.batch % UNSTEERED_PERIOD != UNSTEERED_PERIOD - 1;
-        let (mut subjects, steered) = subjects.under(if is_steered { known.rules(config) } else { Vec::new() }, config);
+        let (subjects, steered) = subjects.under(if is_steered { known.rules(config) } else { Vec::new() }, config);
+        // LLVM is right to refuse an intrinsic that the target lacks.
+        let (mut subjects, (kernels, steered)): (Vec<_>, (Vec<_>, Vec<_>)) = (subjects.into_iter())
+            .zip((round.first_kernel..).zip(steered))
+            .filter(|(subject, _)| subject.case().kernel.suits(config.target.generation))
+            .unzip();
         let rigour = Rigour { compile: Options { verify, ..Options::default() }, every_seed: false };
         let judge = &mut self.judges[llvm];
         let judgements = judge.judge_all(&mut subjects, config, rigour)?;
@@ -115,7 +120,7 @@ impl<'a> Tester<'a> {
         }
         entry.tally.testing += start.elapsed();
 
-        for (kernel, (judgement, subject)) in (round.first_kernel..).zip(judgements.into_iter().zip(subjects)) {
+        for (kernel, (judgement, subject)) in kernels.into_iter().zip(judgements.into_iter().zip(subjects)) {
             let Judgement::Defect(defect) = judgement else { continue };
             let start = Instant::now();
             let investigator = Investigator { judge, releases: self.releases };

@@ -4,7 +4,7 @@
 //! the size of the grid, so a launch stays right when it is given fewer workgroups or lanes.
 
 use super::values::{Sampler, constants_of, mask};
-use crate::ir::{Argument, Buffer, Kernel, Launch, Pointer, Scalar, Word};
+use crate::ir::{Argument, Buffer, Kernel, Launch, Pointer, Scalar, Type, Word};
 use fastrand::Rng;
 
 /// Enough for every pair of the commonest edge values to meet in some lane.
@@ -34,6 +34,10 @@ pub enum Domain {
     /// Any elements of this type, side by side.
     Packed(Scalar),
     Below(u32),
+    /// From the first up to, but without, the second.
+    Within(i64, i64),
+    /// What some operation leaves unchanged or cannot change. Most launches have the same in all such slots.
+    Identity,
     /// A constant that the compiler cannot see.
     Fixed(i64),
     /// A number of lanes: none, one, some or all of a workgroup's.
@@ -75,6 +79,11 @@ impl Sharing {
 pub enum Parameter {
     Buffer(Arena),
     Scalar(Scalar, Domain),
+    /// Any bytes, as a vector or an aggregate.
+    Bytes(Type),
+    ByRef(Type),
+    /// A pointer to this many bytes of LDS.
+    Local(u32),
 }
 
 /// A value in the record of each lane. It has its words to itself.
@@ -94,6 +103,10 @@ struct Record {
 pub struct Layout {
     /// The most lanes that a workgroup may have; a multiple of 8.
     pub group_limit: u32,
+    /// The dimensions of the grid.
+    pub axes: u32,
+    /// The bytes behind the external LDS variable, if there is one.
+    pub dynamic_lds: u32,
     pub parameters: Vec<Parameter>,
     records: [Record; 3],
     /// The arenas in use, in the order of the buffers.
@@ -103,8 +116,21 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(group_limit: u32) -> Layout {
-        Layout { group_limit, parameters: Vec::new(), records: Default::default(), buffers: Vec::new(), margin: 0 }
+    pub fn new(group_limit: u32, axes: u32) -> Layout {
+        let (parameters, records, buffers) = Default::default();
+        Layout { group_limit, axes, dynamic_lds: 0, parameters, records, buffers, margin: 0 }
+    }
+
+    /// No launch has more lanes' records.
+    pub fn most_records(&self) -> u32 {
+        (LANES_PER_LAUNCH / self.group_limit).max(2) * self.group_limit
+    }
+
+    /// The LDS that a launch adds to the kernel's own.
+    pub fn launch_lds(&self) -> impl Iterator<Item = u32> {
+        let pointed_to =
+            |parameter: &Parameter| if let Parameter::Local(bytes) = *parameter { Some(bytes) } else { None };
+        self.parameters.iter().filter_map(pointed_to).chain([self.dynamic_lds]).filter(|&bytes| bytes > 0)
     }
 
     /// The offset of new bytes in each record.
@@ -141,23 +167,39 @@ impl Layout {
         let mut sampler = Sampler::new(Rng::with_seed(seed), &constants);
         let mut launches = Vec::new();
         let mut lanes = 0;
-        while lanes < LANES {
+        while lanes < LANES || launches.len() < 2 {
             let full = launches.is_empty() || sampler.rng.bool();
             let size = if full { self.group_limit } else { sampler.rng.u32(self.group_limit / 4..self.group_limit) };
-            let most = (LANES_PER_LAUNCH / self.group_limit).max(2).min((LANES - lanes).div_ceil(size));
+            let most = (self.most_records() / self.group_limit).min(LANES.saturating_sub(lanes).div_ceil(size).max(1));
             let groups = sampler.rng.u32(1..=most);
-            launches.push(self.launch(groups, size, &mut sampler));
-            lanes += groups * size;
+            let launch = self.launch(groups, size, &mut sampler);
+            lanes += launch.lanes() as u32;
+            launches.push(launch);
         }
         launches
     }
 
     fn launch(&self, groups: u32, size: u32, sampler: &mut Sampler) -> Launch {
+        let mut grid = [1; 3];
+        grid[sampler.rng.usize(..self.axes as usize)] = groups;
+        let mut sides = [size, 1, 1];
+        for axis in 1..self.axes as usize {
+            sides[axis] = sampler.rng.u32(1..=5).min(sides[0]);
+            sides[0] /= sides[axis];
+        }
+        sides[..self.axes as usize].rotate_left(sampler.rng.usize(..self.axes as usize));
+        let size = sides.iter().product();
+        let setting = Setting { group_size: size, identity: sampler.rng.usize(..IDENTITIES) };
         let records = (groups - 1) * self.group_limit + size;
         let argument = |parameter: &Parameter| match *parameter {
             Parameter::Buffer(arena) => Argument::Pointer(self.start(arena)),
+            Parameter::Local(bytes) => Argument::Local(bytes),
+            Parameter::Bytes(ref ty) | Parameter::ByRef(ref ty) => {
+                let words = std::iter::repeat_with(|| (sampler.integer(32) as u32).to_le_bytes());
+                Argument::Bytes(words.flatten().take(ty.store_size() as usize).collect())
+            }
             Parameter::Scalar(scalar, domain) => {
-                let bytes = draw(sampler, scalar, domain, size).to_le_bytes();
+                let bytes = draw(sampler, scalar, domain, setting).to_le_bytes();
                 Argument::Bytes(bytes[..scalar.bits().div_ceil(8) as usize].to_vec())
             }
         };
@@ -165,13 +207,13 @@ impl Layout {
         let buffer = |&arena: &Arena| Buffer {
             size: self.start(arena).offset + records * self.stride(arena),
             fill: match arena {
-                Arena::Input => self.fill(arena, records, size, sampler),
-                Arena::Cells => self.fill(arena, records.min(DISTINCT_CELLS), size, sampler),
+                Arena::Input => self.fill(arena, records, setting, sampler),
+                Arena::Cells => self.fill(arena, records.min(DISTINCT_CELLS), setting, sampler),
                 Arena::Output => (0..PATTERN_WORDS).map(|_| Word::Bits(sampler.rng.u32(..))).collect(),
             },
         };
         let buffers = self.buffers.iter().map(buffer).collect();
-        Launch { groups: [groups, 1, 1], size: [size, 1, 1], arguments, buffers, dynamic_lds: 0 }
+        Launch { groups: grid, size: sides, arguments, buffers, dynamic_lds: self.dynamic_lds }
     }
 
     /// Points to the first record.
@@ -181,7 +223,7 @@ impl Layout {
         Pointer { buffer: buffer as u32, offset }
     }
 
-    fn fill(&self, arena: Arena, records: u32, size: u32, sampler: &mut Sampler) -> Vec<Word> {
+    fn fill(&self, arena: Arena, records: u32, setting: Setting, sampler: &mut Sampler) -> Vec<Word> {
         let (slots, words) = (&self.records[arena as usize].slots, self.stride(arena) / 4);
         let mut fill = Vec::with_capacity((records * words) as usize);
         let mut flags = vec![0; slots.len()];
@@ -205,7 +247,7 @@ impl Layout {
                         }
                         *flags >> (lane % 64) & 1
                     }
-                    domain => draw(sampler, slot.scalar, domain, size),
+                    domain => draw(sampler, slot.scalar, domain, setting),
                 };
                 // Noise around a narrow value shows a load that takes too much.
                 let shift = slot.offset % 4 * 8;
@@ -222,8 +264,34 @@ impl Layout {
     }
 }
 
-fn draw(sampler: &mut Sampler, scalar: Scalar, domain: Domain, group_size: u32) -> u64 {
+/// What holds for one launch.
+#[derive(Clone, Copy)]
+struct Setting {
+    group_size: u32,
+    /// Which identity `Domain::Identity` gives; past the last, each value has its own.
+    identity: usize,
+}
+
+const IDENTITIES: usize = 8;
+
+fn identity(scalar: Scalar, choice: usize, rng: &mut Rng) -> u64 {
+    let (all, sign) = (mask(scalar.bits()), 1 << (scalar.bits() - 1));
+    let choices = match scalar {
+        Scalar::Float(format) => {
+            let infinity = (sign - 1) & !mask(format.fraction_bits());
+            let nan = infinity | 1 << (format.fraction_bits() - 1);
+            [0, sign, infinity, sign | infinity, nan, nan]
+        }
+        _ => [0, 0, 1, all, sign, sign - 1],
+    };
+    choices.get(choice).copied().unwrap_or_else(|| choices[rng.usize(..choices.len())])
+}
+
+fn draw(sampler: &mut Sampler, scalar: Scalar, domain: Domain, setting: Setting) -> u64 {
+    let group_size = setting.group_size;
     match domain {
+        Domain::Within(least, end) => sampler.rng.i64(least..end) as u64 & mask(scalar.bits()),
+        Domain::Identity => identity(scalar, setting.identity, &mut sampler.rng),
         Domain::Any => sampler.scalar(scalar),
         Domain::NonZero => match sampler.scalar(scalar) {
             0 => 3 & mask(scalar.bits()),

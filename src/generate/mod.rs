@@ -4,6 +4,7 @@
 //! instructions through the `builder` and asks the `layout` for the memory and arguments that they need. The layout
 //! then makes launches that keep every promise made to the emitters, such as a divisor that is never zero.
 
+mod areas;
 mod builder;
 mod choices;
 mod float_mode;

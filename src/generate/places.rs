@@ -11,29 +11,56 @@ use crate::ir::{
 /// The first offsets that some encoding cannot hold: of scalar, buffer, flat and global accesses, old and new.
 const OFFSET_LIMITS: &[i64] = &[1024, 2048, 2048, 4096, 4096, 4096, 8192, 1 << 16, 1 << 20, 1 << 23];
 
-/// The most that the LDS may lose to the padding of one variable.
-const LDS_PADDING: u64 = 16;
+/// No record or area is aligned further, however large the vectors in it.
+pub const MAX_ALIGN: u32 = 16;
+
+pub const WORKITEM_IDS: [Intrinsic; 3] = [Intrinsic::WorkitemIdX, Intrinsic::WorkitemIdY, Intrinsic::WorkitemIdZ];
+pub const WORKGROUP_IDS: [Intrinsic; 3] = [Intrinsic::WorkgroupIdX, Intrinsic::WorkgroupIdY, Intrinsic::WorkgroupIdZ];
+
+pub fn alignment(ty: &Type) -> u32 {
+    (ty.alignment() as u32).min(MAX_ALIGN)
+}
 
 impl Builder<'_> {
+    /// The lane's index in its workgroup.
     pub fn workitem(&mut self) -> Value {
         self.invariant(Invariant::Workitem, |b| {
-            let id = b.call(Intrinsic::WorkitemIdX, &[], Type::I32);
-            b.diverge(id)
+            let last = b.layout.axes as usize - 1;
+            let mut index = b.call(WORKITEM_IDS[last], &[], Type::I32);
+            for axis in (0..last).rev() {
+                let (side, id) = (b.group_side(axis), b.call(WORKITEM_IDS[axis], &[], Type::I32));
+                let before = b.binary(BinaryOp::Mul, index, side);
+                index = b.binary(BinaryOp::Add, before, id);
+            }
+            b.diverge(index)
         })
     }
 
+    /// The workgroups of a launch lie along one axis, so the other ids are zero.
     pub fn workgroup(&mut self) -> Value {
-        self.invariant(Invariant::Workgroup, |b| b.call(Intrinsic::WorkgroupIdX, &[], Type::I32))
+        self.invariant(Invariant::Workgroup, |b| {
+            b.over_axes(BinaryOp::Add, |b, axis| b.call(WORKGROUP_IDS[axis], &[], Type::I32))
+        })
+    }
+
+    pub fn group_size(&mut self) -> Value {
+        self.invariant(Invariant::GroupSize, |b| b.over_axes(BinaryOp::Mul, Self::group_side))
+    }
+
+    fn over_axes(&mut self, op: BinaryOp, term: impl Fn(&mut Self, usize) -> Value) -> Value {
+        let first = term(self, 0);
+        (1..self.layout.axes as usize).fold(first, |total, axis| {
+            let next = term(self, axis);
+            self.binary(op, total, next)
+        })
     }
 
     /// From the dispatch packet.
-    pub fn group_size(&mut self) -> Value {
-        self.invariant(Invariant::GroupSize, |b| {
-            let packet = b.call(Intrinsic::DispatchPtr, &[], Type::pointer(Space::Constant));
-            let field = b.offset(packet, 4, false);
-            let size = b.emit(Op::Load(Access::plain(4)), &[field], Type::I16);
-            b.cast(CastOp::ZExt, size, Type::I32)
-        })
+    pub fn group_side(&mut self, axis: usize) -> Value {
+        let packet = self.call(Intrinsic::DispatchPtr, &[], Type::pointer(Space::Constant));
+        let field = self.offset(packet, 4 + 2 * axis as i64, false);
+        let side = self.emit(Op::Load(Access::plain(if axis == 1 { 2 } else { 4 })), &[field], Type::I16);
+        self.cast(CastOp::ZExt, side, Type::I32)
     }
 
     pub fn argument(&mut self, scalar: Scalar, domain: Domain) -> Value {
@@ -121,16 +148,27 @@ impl Builder<'_> {
         self.offset(record, offset.into(), true)
     }
 
-    /// A naturally aligned load, which may differ between lanes if it is flat or from the LDS.
     pub fn load(&mut self, ty: Type, address: Value) -> Value {
-        let value = self.emit(Op::Load(Access::plain(ty.alignment() as u32)), &[address], ty);
+        self.load_aligned(alignment(&ty), ty, address)
+    }
+
+    /// The result may differ between lanes unless it is from global memory.
+    pub fn load_aligned(&mut self, align: u32, ty: Type, address: Value) -> Value {
+        let value = self.emit(Op::Load(Access::plain(align)), &[address], ty);
         let Scalar::Pointer(Space::Global | Space::Constant) = self.scalar(address) else { return self.diverge(value) };
         value
     }
 
     pub fn store(&mut self, value: Value, address: Value) {
-        let align = self.ty(value).alignment() as u32;
+        self.store_aligned(alignment(&self.ty(value)), value, address);
+    }
+
+    pub fn store_aligned(&mut self, align: u32, value: Value, address: Value) {
         self.emit(Op::Store(Access::plain(align)), &[value, address], Type::Void);
+    }
+
+    pub fn flat(&mut self, address: Value) -> Value {
+        self.cast(CastOp::AddrSpaceCast, address, Type::pointer(Space::Flat))
     }
 
     /// A new slot for a value of whole bytes, which lies anywhere in its word.
@@ -161,7 +199,7 @@ impl Builder<'_> {
     /// A new place in the output for a value of whole bytes.
     pub fn output_offset(&mut self, value: Value) -> u32 {
         let ty = self.ty(value);
-        self.layout.reserve(Arena::Output, ty.store_size() as u32, ty.alignment() as u32)
+        self.layout.reserve(Arena::Output, ty.store_size() as u32, alignment(&ty))
     }
 
     /// Stores a value where nothing else goes. In a loop, the last one stays.
@@ -206,24 +244,43 @@ impl Builder<'_> {
     }
 
     pub fn free_lds(&self) -> u32 {
-        let used: u64 = self.globals.iter().map(|global| global.ty.alloc_size() + LDS_PADDING).sum();
-        u64::from(Launch::MAX_LDS_BYTES).saturating_sub(used) as u32
+        let variables = self.globals.iter().filter(|global| global.space == Space::Local);
+        let sizes = variables.map(|global| global.ty.alloc_size() as u32).chain(self.layout.launch_lds());
+        Launch::MAX_LDS_BYTES.saturating_sub(sizes.map(|bytes| bytes + MAX_ALIGN).sum())
     }
 
     /// A new array in the LDS, of at most `free_lds` bytes.
     pub fn lds_array(&mut self, element: Type, length: u32) -> Value {
+        let align = self.dice.pick(&[alignment(&element), MAX_ALIGN]);
+        self.lds_aligned(align, Type::array(element, length.into()))
+    }
+
+    /// Mostly a variable, and at times memory that the launch provides.
+    pub fn lds_aligned(&mut self, align: u32, ty: Type) -> Value {
+        if self.callee.as_ref().is_some_and(|callee| !callee.names_lds) {
+            return self.import(|b| b.lds_aligned(align, ty));
+        }
+        let bytes = ty.alloc_size() as u32;
+        let (ty, initializer) = match self.dice.below(32) {
+            31 => return self.parameter(Type::pointer(Space::Local), Parameter::Local(bytes)),
+            // Before LLVM 17 only a kernel can name the dynamic part.
+            30 if self.layout.dynamic_lds == 0 && self.callee.is_none() => {
+                self.layout.dynamic_lds = bytes;
+                (Type::array(Type::I8, 0), None)
+            }
+            _ => (ty.clone(), Some(Constant::poison(ty))),
+        };
+        let is_internal = initializer.is_some();
+        let name = "lds".into();
+        self.global(Global { name, ty, space: Space::Local, align, initializer, is_constant: false, is_internal })
+    }
+
+    /// Adds a global, with a number after its name, and returns its address.
+    pub fn global(&mut self, mut global: Global) -> Value {
         let id = GlobalId(self.globals.len() as u32);
-        let align = self.dice.pick(&[element.alignment() as u32, LDS_PADDING as u32]);
-        let ty = Type::array(element, length.into());
-        self.globals.push(Global {
-            name: format!("lds{}", id.0),
-            initializer: Some(Constant::poison(ty.clone())),
-            ty,
-            space: Space::Local,
-            align,
-            is_constant: false,
-            is_internal: true,
-        });
-        self.value(Operand::Constant(Constant { ty: Type::pointer(Space::Local), value: Literal::Global(id, 0) }))
+        global.name += &id.0.to_string();
+        let address = Constant { ty: Type::pointer(global.space), value: Literal::Global(id, 0) };
+        self.globals.push(global);
+        self.value(Operand::Constant(address))
     }
 }

@@ -21,9 +21,14 @@ impl Capabilities {
     /// With everything that the generator can use.
     pub const ALL: Capabilities = Capabilities { llvm_major: u32::MAX };
 
+    /// Whether what came with this major version is there.
+    pub fn since(&self, major: u32) -> bool {
+        self.llvm_major >= major
+    }
+
     /// Older versions take `llvm.readsteadycounter` for an ordinary function.
     pub fn has_steady_counter(&self) -> bool {
-        self.llvm_major >= 19
+        self.since(19)
     }
 }
 
@@ -83,18 +88,24 @@ impl Recipe {
 
     /// Also tells which features the kernel uses.
     pub fn lower_with_features(&self, capabilities: &Capabilities) -> (Case, Features) {
-        let attempt = |time_is_lost| {
+        // A later step can spoil what an earlier one relied on. The kernel is then built anew, without relying on it.
+        let (mut time_is_lost, mut lanes_are_lost) = (false, false);
+        let (kernel, layout, features) = loop {
             let menu = steps::Menu::new(self.features.into(), capabilities);
-            let mut builder = Builder::new(Choices::new(self.style), &self.steps, menu, self.budget);
-            builder.time_is_lost = time_is_lost;
+            let mut builder = Builder::new(Choices::new(self.style), &self.steps, menu, self.budget, *capabilities);
+            (builder.time_is_lost, builder.lanes_are_lost) = (time_is_lost, lanes_are_lost);
             steps::run(&mut builder, self.steps.len());
             builder.store_results();
             let (features, readings) = (builder.features, std::mem::take(&mut builder.exact_readings));
             let (kernel, layout) = builder.finish();
-            steps::readings_are_exact(&kernel, &readings).then_some((kernel, layout, features))
+            if !lanes_are_lost && !steps::lanes_are_certain(&kernel) {
+                lanes_are_lost = true;
+            } else if !time_is_lost && !steps::readings_are_exact(&kernel, &readings) {
+                time_is_lost = true;
+            } else {
+                break (kernel, layout, features);
+            }
         };
-        let (kernel, layout, features) =
-            attempt(false).or_else(|| attempt(true)).expect("with the time lost, no reading is taken for exact");
         let launches = layout.launches(&kernel, self.inputs.into());
         (Case { kernel, launches }, features)
     }

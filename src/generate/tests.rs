@@ -3,14 +3,16 @@
 use super::*;
 use crate::behaviour::{Memory, Omission, SLEEP_MASK};
 use crate::compile::{Compiler, Config, Emit, Isel, Llvm, OptLevel, Options, Variant};
-use crate::ir::{AtomicOp, Case, Intrinsic, Kernel, Launch, Op, Scalar, Type, launch_comments, print};
+use crate::ir::{
+    AtomicOp, Case, Intrinsic, Kernel, Launch, Metadata, Op, Scalar, Type, ValueAttribute, launch_comments, print,
+};
 use crate::reference::{Environment, Reference};
 use crate::target::Target;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 fn seeded(count: u64) -> impl Iterator<Item = Case> {
     (0..count).map(|index| Recipe::from_seed(1, index).lower(&Capabilities::ALL))
@@ -80,16 +82,16 @@ fn any_bytes_give_launches_that_are_judged() {
 fn launches_stay_judged_in_a_smaller_grid() {
     for (case, size) in seeded(150).zip([1, 2, 7, 33, 65].into_iter().cycle()) {
         let mut launch = case.launches[0].clone();
-        (launch.groups[0], launch.size[0]) = (launch.groups[0].div_ceil(2), launch.size[0].min(size));
+        (launch.groups, launch.size[0]) = (launch.groups.map(|count| count.div_ceil(2)), launch.size[0].min(size));
         assert_judged(&case.kernel, &[launch]);
     }
 }
 
 #[test]
-fn a_case_has_several_launches_and_little_over_1024_lanes() {
+fn a_case_has_several_launches_and_1024_to_2048_lanes() {
     for_any_recipe(100, |case| {
         let lanes: u64 = case.launches.iter().map(Launch::lanes).sum();
-        assert!(case.launches.len() >= 2 && (1024..1280).contains(&lanes), "{lanes}");
+        assert!(case.launches.len() >= 2 && (1024..=2048).contains(&lanes), "{lanes}");
     });
 }
 
@@ -123,26 +125,29 @@ fn every_feature_appears_and_the_core_ones_often() {
 }
 
 #[test]
-fn kernels_are_of_moderate_size_and_have_no_dead_code() {
-    let mut size = 0;
+fn kernels_are_of_moderate_size_and_have_hardly_any_dead_code() {
+    let (mut size, mut dead) = (0, 0);
     for Case { kernel, .. } in seeded(300) {
-        let mut live = kernel.entry().clone();
+        let mut live = kernel.clone();
         live.remove_dead_code();
-        assert_eq!(live.instructions().count(), kernel.instructions().count(), "{}", print::kernel(&kernel, 22));
+        dead += kernel.size() - live.size();
         size += kernel.size();
     }
     assert!((100..=130).contains(&(size / 300)), "{}", size / 300);
+    assert!(dead * 200 < size, "{dead} of {size}");
 }
 
 #[test]
 fn sleeps_and_atomics_come_in_every_form() {
     let (mut sleeps, mut atomics, mut orders) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for Case { kernel, .. } in seeded(1000) {
-        for instruction in kernel.instructions() {
+        for instruction in kernel.entry().instructions() {
             let ty = |index: usize| kernel.entry().type_of(&instruction.operands[index]).clone();
             match instruction.op {
                 Op::Intrinsic(Intrinsic::SSleep) => sleeps.extend(instruction.operands[0].constant().unwrap().bits()),
-                Op::AtomicRmw(op @ (AtomicOp::Max | AtomicOp::UMax | AtomicOp::Min | AtomicOp::UMin), access) => {
+                Op::AtomicRmw(op @ (AtomicOp::Max | AtomicOp::UMax | AtomicOp::Min | AtomicOp::UMin), access)
+                    if access.align >= 4 =>
+                {
                     atomics.insert((op, ty(0), ty(1), kernel.entry().is_used(instruction.id)));
                     orders.extend(access.atomicity.map(|atomicity| (atomicity.ordering, atomicity.scope)));
                 }
@@ -216,4 +221,39 @@ fn the_core_features_become_their_instructions() {
             assert!(listings.iter().filter(|listing| pattern.is_match(listing)).count() >= 3, "{target}: {pattern}");
         }
     }
+}
+
+#[test]
+fn every_atomic_operation_and_every_way_to_pass_a_value_appears() {
+    let (mut operations, mut attributes, mut tail_calls) = (BTreeSet::new(), HashSet::new(), 0);
+    for Case { kernel, .. } in seeded(1500) {
+        for instruction in kernel.instructions() {
+            if let Op::AtomicRmw(op, _) = instruction.op {
+                operations.insert(op);
+            }
+            tail_calls += usize::from(instruction.metadata.contains(&Metadata::TailCall));
+        }
+        let parameters = kernel.functions.iter().flat_map(|function| &function.parameters);
+        attributes.extend(parameters.flatten().map(std::mem::discriminant));
+    }
+    assert_eq!(operations.len(), AtomicOp::ALL.len());
+    use ValueAttribute::*;
+    for attribute in [InReg, SignExt, ZeroExt, ByRef(Type::I8), ByVal(Type::I8), StructRet(Type::I8)] {
+        assert!(attributes.contains(&std::mem::discriminant(&attribute)), "{attribute:?}");
+    }
+    assert!(tail_calls > 0);
+}
+
+#[test]
+fn only_kernels_that_permute_lanes_leave_out_a_target() {
+    let mut unsuited = 0;
+    for index in 0..400 {
+        let (case, features) = Recipe::from_seed(1, index).lower_with_features(&Capabilities::ALL);
+        assert!(Target::all().any(|target| case.kernel.suits(target.generation)));
+        if !Target::all().all(|target| case.kernel.suits(target.generation)) {
+            assert!(features.iter().any(|feature| feature.name() == "permute"));
+            unsuited += 1;
+        }
+    }
+    assert!((1..20).contains(&unsuited), "{unsuited}");
 }

@@ -196,6 +196,8 @@ pub enum Metadata {
     FpMath(u32),
     /// `nofpclass` on a call's result, as an `llvm.is.fpclass` mask.
     NoFpClass(u32),
+    /// `tail` on a call: the callee touches none of the caller's stack.
+    TailCall,
     Marker(Marker),
 }
 

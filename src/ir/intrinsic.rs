@@ -57,6 +57,17 @@ impl Intrinsic {
     /// The name of [`Intrinsic::Ldexp`] before LLVM 17.
     pub const OLD_LDEXP: &str = "amdgcn.ldexp";
 
+    /// The oldest generation of targets that has an instruction for it, where it cannot be expanded.
+    pub fn first_generation(self) -> u32 {
+        use Intrinsic::*;
+        match self {
+            MovDpp | UpdateDpp | DsPermute | DsBpermute => 8,
+            MovDpp8 | Permlane16 | Permlanex16 => 10,
+            Permlane64 => 11,
+            _ => 0,
+        }
+    }
+
     /// Whether older versions of LLVM have it for `i32` alone, with no type in its name.
     pub fn was_only_i32(self) -> bool {
         use Intrinsic::*;

@@ -52,6 +52,11 @@ impl Kernel {
         self.functions.iter().flat_map(Function::instructions)
     }
 
+    /// Whether a target of this generation has every intrinsic that the kernel calls.
+    pub fn suits(&self, generation: u32) -> bool {
+        self.instructions().all(|it| !matches!(it.op, Op::Intrinsic(name) if name.first_generation() > generation))
+    }
+
     /// The number of instructions as LLVM counts them, terminators included.
     pub fn size(&self) -> usize {
         self.functions.iter().flat_map(|function| &function.blocks).map(|block| block.instructions.len() + 1).sum()

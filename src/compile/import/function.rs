@@ -5,8 +5,8 @@ use super::listing::Line;
 use super::reader::{Reader, name_or};
 use super::{Reason, opcode};
 use crate::ir::{
-    Access, AtomicOp, Atomicity, Block, BlockId, FloatPredicate, Function, Instruction, IntPredicate, Op, Operand,
-    Ordering, Scope, Space, Terminator, Type, ValueId, low_mask,
+    Access, AtomicOp, Atomicity, Block, BlockId, FloatPredicate, Function, Instruction, IntPredicate, Metadata, Op,
+    Operand, Ordering, Scope, Space, Terminator, Type, ValueId, low_mask,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -98,6 +98,9 @@ impl Body<'_, '_> {
             opcode::CALL => {
                 let Some(call) = self.call(value, line, &ty)? else { return Ok(None) };
                 self.reader.call_metadata(value, line, &ty, &mut metadata);
+                if matches!(call.0, Op::Call(_)) && line.is_tail_call() {
+                    metadata.push(Metadata::TailCall);
+                }
                 call
             }
             code => {

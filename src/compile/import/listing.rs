@@ -71,15 +71,22 @@ impl<'a> Listing<'a> {
 pub struct Line<'a>(pub &'a str);
 
 impl<'a> Line<'a> {
-    /// The words from the opcode on.
-    fn words(self) -> impl Iterator<Item = &'a str> {
+    fn after_name(self) -> &'a str {
         let after_name = match self.0.strip_prefix('%') {
             Some(named) if named.starts_with('"') => named[1..].split_once("\" = "),
             Some(named) => named.split_once(" = "),
             None => None,
         };
-        let words = after_name.map_or(self.0, |(_, rest)| rest).split(' ');
-        words.skip_while(|word| matches!(*word, "tail" | "musttail" | "notail"))
+        after_name.map_or(self.0, |(_, rest)| rest)
+    }
+
+    /// The words from the opcode on.
+    fn words(self) -> impl Iterator<Item = &'a str> {
+        self.after_name().split(' ').skip_while(|word| matches!(*word, "tail" | "musttail" | "notail"))
+    }
+
+    pub fn is_tail_call(self) -> bool {
+        self.after_name().starts_with("tail ")
     }
 
     pub fn opcode(self) -> &'a str {

@@ -1,10 +1,11 @@
 //! Steps that branch, loop and leave early. The steps after one in the recipe become its arms or its body.
 
 use super::arithmetic::TOTAL_OPERATIONS;
+use super::calls::leave_function;
 use super::run;
 use crate::generate::builder::{Builder, Region, Value};
 use crate::generate::layout::Domain;
-use crate::ir::{BinaryOp, BlockId, IntPredicate, Op, Scalar, Terminator, Type};
+use crate::ir::{BinaryOp, BlockId, Float, FloatPredicate, IntPredicate, Op, Scalar, Terminator, Type};
 
 /// Enough for a first, a last and a middle trip in which some lanes have left; each costs emulation time.
 pub const MAX_TRIPS: u32 = 4;
@@ -48,12 +49,61 @@ pub fn may_return(b: &Builder) -> bool {
     b.regions.iter().all(|region| region.repeats.is_none() || !region.uniform)
 }
 
-fn branch_to(b: &mut Builder, from: BlockId, condition: Value, then: BlockId, otherwise: BlockId) {
+pub fn branch_to(b: &mut Builder, from: BlockId, condition: Value, then: BlockId, otherwise: BlockId) {
     let condition = b.consume(condition);
     b.terminate(from, Terminator::Branch { condition, then, otherwise });
 }
 
-fn phi(b: &mut Builder, incoming: &[(BlockId, Value)], uniform_join: bool) -> Value {
+/// Gives the phi at `index` in `block` its value for an edge that leads back to it.
+pub fn add_incoming(b: &mut Builder, block: BlockId, index: usize, from: BlockId, value: Value) {
+    let operand = b.consume(value);
+    let phi = &mut b.function.blocks[block.index()].instructions[index];
+    phi.operands.push(operand);
+    if let Op::Phi(predecessors) = &mut phi.op {
+        predecessors.push(from);
+    }
+}
+
+/// Some uniform comparisons have no scalar instruction, so their branches test a lane mask.
+pub fn condition(b: &mut Builder, uniform: bool) -> Value {
+    if !uniform || b.dice.percent(65) {
+        return b.branch_condition(uniform);
+    }
+    let floats = u32::from(b.style.floats.is_strict());
+    let scalar = b.dice.weighted(&[(3, Scalar::Int(64)), (floats, Scalar::Float(Float::Single))]);
+    let operands = [b.input(scalar, Domain::Any, true), b.input(scalar, Domain::Any, true)];
+    let op = match scalar {
+        Scalar::Float(_) => Op::FCmp(b.dice.pick(&FloatPredicate::ALL[1..15])),
+        _ => Op::ICmp(b.dice.pick(&IntPredicate::ALL[2..])),
+    };
+    b.emit(op, &operands, Type::I1)
+}
+
+/// Runs `emit` in the lanes that meet the condition, and stores what it offers.
+pub fn guarded(b: &mut Builder, condition: Value, emit: impl FnOnce(&mut Builder)) {
+    let head = b.block;
+    let then = arm(b, b.is_uniform(condition), |b, _| {
+        emit(b);
+        Vec::new()
+    });
+    b.block = b.function.add_block();
+    b.terminate(then.last, Terminator::Jump(b.block));
+    branch_to(b, head, condition, then.first, b.block);
+}
+
+/// One of two values, by a select or by a phi after empty blocks.
+pub fn choose(b: &mut Builder, uniform: bool, [left, right]: [Value; 2]) -> Value {
+    let condition = condition(b, uniform);
+    if b.dice.percent(70) {
+        return b.select(condition, left, right);
+    }
+    let head = b.block;
+    guarded(b, condition, |_| {});
+    let then = b.function.blocks[head.index()].terminator.successors()[0];
+    phi(b, &[(then, left), (head, right)], uniform)
+}
+
+pub fn phi(b: &mut Builder, incoming: &[(BlockId, Value)], uniform_join: bool) -> Value {
     let (blocks, values): (Vec<_>, Vec<_>) = incoming.iter().copied().unzip();
     let phi = b.emit(Op::Phi(blocks), &values, b.ty(values[0]));
     if uniform_join { phi } else { b.diverge(phi) }
@@ -66,14 +116,17 @@ fn counterpart(b: &mut Builder, other: Value) -> Value {
     b.operand(&b.ty(other), uniform)
 }
 
-/// Fills a new block and those after it with steps. `results` picks what outlives them, and the rest is stored.
-fn arm(b: &mut Builder, uniform: bool, results: impl FnOnce(&mut Builder, usize) -> Vec<Value>) -> Arm {
+fn some_steps(b: &mut Builder) {
+    let count = b.dice.weighted(&[(2, 0), (10, 1), (6, 2), (3, 3)]);
+    run(b, count);
+}
+
+/// Has `fill` fill a new block and those after it. What it returns outlives them, and the rest is stored.
+fn arm(b: &mut Builder, uniform: bool, fill: impl FnOnce(&mut Builder, usize) -> Vec<Value>) -> Arm {
     let (first, start) = (b.function.add_block(), b.pool.len());
     b.block = first;
     b.regions.push(Region { uniform, repeats: None });
-    let count = b.dice.weighted(&[(1, 0), (10, 1), (6, 2), (3, 3)]);
-    run(b, count);
-    let results = results(b, start);
+    let results = fill(b, start);
     b.observe_unused(start);
     b.regions.pop();
     b.pool.truncate(start);
@@ -87,9 +140,17 @@ struct Arm {
 }
 
 pub fn branch(b: &mut Builder, uniform: bool) {
-    let condition = b.branch_condition(uniform);
+    let condition = condition(b, uniform);
+    if b.dice.percent(if uniform { 40 } else { 15 }) {
+        // The select and the branch then share the flag or the mask.
+        let (ty, scalar) = (b.word_type(), b.dice.percent(75));
+        let [left, right] = b.pair(&ty, uniform && scalar);
+        let selected = b.select(condition, left, right);
+        b.pool.push(selected);
+    }
     let head = b.block;
     let then = arm(b, uniform, |b, start| {
+        some_steps(b);
         // GlobalISel often fails on a phi of `i1`, and then nothing else in the kernel is tested.
         let merges_flags = b.dice.percent(30);
         let fits = |&value: &Value| !b.is_used(value) && (merges_flags || b.ty(value) != Type::I1);
@@ -105,7 +166,12 @@ pub fn branch(b: &mut Builder, uniform: bool) {
         results
     });
     let counterparts = |b: &mut Builder| then.results.iter().map(|&result| counterpart(b, result)).collect::<Vec<_>>();
-    let otherwise = b.dice.percent(45).then(|| arm(b, uniform, |b, _| counterparts(b)));
+    let otherwise = b.dice.percent(45).then(|| {
+        arm(b, uniform, |b, _| {
+            some_steps(b);
+            counterparts(b)
+        })
+    });
     let join = b.function.add_block();
     b.terminate(then.last, Terminator::Jump(join));
     let otherwise = match otherwise {
@@ -127,7 +193,7 @@ pub fn branch(b: &mut Builder, uniform: bool) {
 }
 
 /// At most `MAX_TRIPS`. The loop tests it after a trip, so 0 means one.
-fn trip_count(b: &mut Builder, uniform: bool) -> Value {
+pub fn trip_count(b: &mut Builder, uniform: bool) -> Value {
     match b.dice.below(5) {
         0 => {
             let trips = b.dice.between(2, MAX_TRIPS);
@@ -185,10 +251,7 @@ pub fn repeat(b: &mut Builder, uniform: bool) {
     let (latch, exit) = (b.block, b.function.add_block());
     branch_to(b, latch, again, header, exit);
     for (index, &value) in next.iter().enumerate() {
-        let operand = b.consume(value);
-        let phi = &mut b.function.blocks[header.index()].instructions[index];
-        phi.operands.push(operand);
-        phi.op = Op::Phi(vec![before, latch]);
+        add_incoming(b, header, index, latch, value);
     }
     b.block = exit;
     leave(b, latch, &next[1..], &breaks, uniform, start);
@@ -248,8 +311,9 @@ pub fn early_return(b: &mut Builder) {
     let ty = b.int_type();
     let value = b.operand(&ty, false);
     b.observe(value);
+    leave_function(b);
+    b.observe_unused(start);
     b.pool.truncate(start);
-    b.terminate(leaving, Terminator::Return(None));
     b.block = b.function.add_block();
     branch_to(b, from, condition, leaving, b.block);
     b.lanes_left |= !(uniform && b.control_is_uniform());

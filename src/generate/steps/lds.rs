@@ -4,15 +4,16 @@ use crate::generate::builder::{Builder, Value};
 use crate::generate::layout::{Arena, Domain, Sharing};
 use crate::ir::{Atomicity, BinaryOp, Flags, Float, Intrinsic, Op, Ordering, Scalar, Scope, Type};
 
-/// What one step may take: 256 lanes, 7 elements apart, of 8 bytes, and the offsets.
-const STEP_BYTES: u32 = 24 << 10;
+/// What one step may take: each lane's elements, 7 apart, of 8 bytes, and the offsets.
+const LANE_BYTES: u32 = 56;
+const OFFSET_BYTES: u32 = 10 << 10;
 
 /// The largest offset that `ds_read2` and `ds_write2` encode, in elements or, as `st64`, in strides.
 const MAX_OFFSET: u32 = 255;
 const STRIDE: u32 = 64;
 
 pub fn has_room(b: &Builder) -> bool {
-    b.free_lds() >= STEP_BYTES
+    b.free_lds() >= b.layout.group_limit * LANE_BYTES + OFFSET_BYTES
 }
 
 pub fn may_exchange(b: &Builder) -> bool {

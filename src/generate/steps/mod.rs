@@ -1,17 +1,27 @@
 //! The table of steps: for each kind, how often it is taken, when it may be, and what emits it.
 
+mod arguments;
 mod arithmetic;
 mod atomics;
+mod calls;
 mod control;
 mod division;
+mod graphs;
 mod idioms;
+mod launch;
 mod lds;
 mod memory;
+mod pointers;
+mod pressure;
+mod private;
 mod time;
+mod transfers;
 mod vectors;
+mod wave;
 
 pub use control::{Loop, MAX_TRIPS};
 pub use time::readings_are_exact;
+pub use wave::lanes_are_certain;
 
 use super::Capabilities;
 use super::builder::Builder;
@@ -24,7 +34,7 @@ struct Row {
     feature: &'static str,
     /// The percentage of kernels that may take this step. Leaving features out lets the rest meet more often.
     share: u32,
-    /// Against the other steps that the kernel may take. A kernel has about 15 steps and a total weight of about 130.
+    /// Against the other steps that the kernel may take. A kernel has about 12 steps and a total weight of about 230.
     weight: u32,
     supported: fn(&Capabilities) -> bool,
     ready: fn(&Builder) -> bool,
@@ -79,27 +89,55 @@ const TABLE: &[Row] = &[
     row("shuffle", 22, 14, vectors::rearrange_short),
     row("long-vector", 10, 14, vectors::rearrange_long),
     row("wide-integer", 7, 20, idioms::wide_integer),
-    row("bfloat", 5, 20, idioms::bfloat).needs(|llvm| llvm.llvm_major >= 18),
+    row("bfloat", 5, 20, idioms::bfloat).needs(|llvm| llvm.since(18)),
     row("far-offset", 30, 7, memory::far_access),
     row("volatile", 25, 7, memory::volatile_access),
     row("reload", 20, 6, memory::reload),
-    row("uniform-branch", 45, 7, |b| control::branch(b, true)).when(control::may_nest),
-    row("divergent-branch", 55, 9, |b| control::branch(b, false)).when(control::may_nest),
-    row("uniform-loop", 35, 7, |b| control::repeat(b, true)).when(control::may_loop),
-    row("divergent-loop", 35, 7, |b| control::repeat(b, false)).when(control::may_loop),
+    row("uniform-branch", 45, 9, |b| control::branch(b, true)).when(control::may_nest),
+    row("divergent-branch", 55, 11, |b| control::branch(b, false)).when(control::may_nest),
+    row("uniform-loop", 35, 8, |b| control::repeat(b, true)).when(control::may_loop),
+    row("divergent-loop", 35, 8, |b| control::repeat(b, false)).when(control::may_loop),
     row("break", 55, 25, control::leave_loop).when(control::may_leave_loop),
     row("early-return", 15, 6, control::early_return).when(control::may_return),
     row("barrier", 10, 5, lds::barrier).when(|b| b.control_is_uniform()),
-    row("exchange", 30, 8, lds::exchange).when(lds::may_exchange),
+    row("exchange", 30, 10, lds::exchange).when(lds::may_exchange),
     row("lds-pair", 55, 14, lds::pair).when(lds::has_room),
     row("lds-near-miss", 25, 8, lds::near_miss).when(lds::has_room),
     row("cycle-counter", 35, 10, |b| time::clock(b, Clock::Cycle)),
     row("steady-counter", 35, 10, |b| time::clock(b, Clock::Steady)).needs(Capabilities::has_steady_counter),
     row("sleep", 40, 11, time::sleeps),
-    row("owned-atomic", 40, 11, atomics::owned),
-    row("contended-atomic", 35, 10, atomics::contended),
-    row("owned-lds-atomic", 25, 9, atomics::owned_in_lds).when(lds::has_room),
-    row("contended-lds-atomic", 22, 9, atomics::contended_in_lds).when(lds::may_exchange),
+    row("owned-atomic", 40, 11, |b| atomics::owned(b, atomics::extremum)),
+    row("contended-atomic", 35, 11, |b| atomics::contended(b, atomics::extremum)),
+    row("owned-lds-atomic", 28, 12, |b| atomics::owned_in_lds(b, atomics::extremum)).when(lds::has_room),
+    row("contended-lds-atomic", 27, 13, |b| atomics::contended_in_lds(b, atomics::extremum)).when(lds::may_exchange),
+    row("atomic-integer", 15, 18, |b| atomics::anywhere(b, atomics::integer)),
+    row("atomic-float", 10, 18, |b| atomics::anywhere(b, atomics::float)),
+    row("atomic-exchange", 9, 18, |b| atomics::anywhere(b, atomics::exchange)),
+    row("atomic-of-a-wave", 14, 18, atomics::of_a_wave),
+    row("fence", 7, 14, atomics::fence),
+    row("private-array", 16, 18, private::array),
+    row("private-frame", 4, 18, private::large_frame),
+    row("indexed-vector", 5, 18, private::indexed_vector),
+    row("chosen-pointer", 12, 18, pointers::chosen),
+    row("pointer-test", 5, 18, pointers::tested),
+    row("table", 6, 18, pointers::table),
+    row("variable", 4, 18, pointers::variable),
+    row("odd-access", 12, 18, transfers::odd),
+    row("adjacent-accesses", 12, 18, transfers::adjacent),
+    row("memory-intrinsic", 8, 18, transfers::intrinsic),
+    row("switch", 10, 18, graphs::switch).when(control::may_nest),
+    row("unstructured", 9, 18, graphs::unstructured).when(control::may_nest),
+    row("irreducible", 8, 18, graphs::irreducible).when(control::may_loop),
+    row("search-loop", 6, 18, graphs::search),
+    row("call", 14, 22, |b| calls::call(b, false)).when(calls::may_call),
+    row("indirect-call", 4, 18, |b| calls::call(b, true)).when(calls::may_call),
+    row("argument", 12, 18, launch::argument),
+    row("launch-query", 6, 18, launch::query),
+    row("ballot", 10, 18, wave::ballot).when(wave::may_look).needs(wave::has_ballot),
+    row("read-lane", 8, 18, wave::read_lane).when(wave::may_look),
+    row("wave-reduce", 8, 18, wave::reduce).when(wave::may_look).needs(|llvm| llvm.since(17)),
+    row("permute", 8, 18, wave::permute).when(wave::may_permute),
+    row("pressure", 7, 18, pressure::pressure),
 ];
 
 const _: () = assert!(TABLE.len() <= u128::BITS as usize);

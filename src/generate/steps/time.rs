@@ -8,7 +8,7 @@ use crate::behaviour::{Clock, SLEEP_MASK};
 use crate::generate::builder::{Builder, Value};
 use crate::ir::cfg::Cfg;
 use crate::ir::uniformity::Uniformity;
-use crate::ir::{BinaryOp, BlockId, FunctionId, Instruction, Intrinsic, Kernel, Op, Type};
+use crate::ir::{BinaryOp, BlockId, Function, FunctionId, Instruction, Intrinsic, Kernel, Op, Type};
 
 /// Whether the time is known at each reading that was taken for an ordinary value. A later step in the same loop
 /// may have lost it, and a compiler may take a uniform branch around a divergent one for divergent too.
@@ -23,9 +23,13 @@ pub fn readings_are_exact(kernel: &Kernel, readings: &[BlockId]) -> bool {
         use Intrinsic::*;
         matches!(instruction.op, Op::Intrinsic(SSleep | ReadCycleCounter | ReadSteadyCounter))
     };
+    let calls_pass_time = kernel.functions[1..].iter().flat_map(Function::instructions).any(passes_time);
+    let loses_time = |block: BlockId, instruction: &Instruction| match instruction.op {
+        Op::Call(_) | Op::CallIndirect => calls_pass_time,
+        _ => passes_time(instruction) && !uniformity.has_uniform_control(block),
+    };
     let losing: Vec<BlockId> = (function.block_ids())
-        .filter(|&id| !uniformity.has_uniform_control(id))
-        .filter(|id| function.blocks[id.index()].instructions.iter().any(passes_time))
+        .filter(|&id| function.blocks[id.index()].instructions.iter().any(|it| loses_time(id, it)))
         .collect();
     cfg.reached_before(&losing, None).iter().all(|block| !readings.contains(block))
 }

@@ -139,7 +139,7 @@ pub(super) fn metadata(out: &mut String, instruction: &Instruction, ty: &Type, l
         Metadata::FpMath(ulps) => {
             write!(out, ", !fpmath !{{float {}}}", Bits(Scalar::Float(Float::Single), (*ulps).into()))
         }
-        Metadata::NoFpClass(_) => Ok(()),
+        Metadata::NoFpClass(_) | Metadata::TailCall => Ok(()),
         Metadata::Marker(Marker::NoUndef) if !matches!(instruction.op, Op::Load(_)) => Ok(()),
         Metadata::Marker(Marker::NonTemporal) => out.write_str(", !nontemporal !{i32 1}"),
         Metadata::Marker(marker) => write!(out, ", !{} !{{}}", marker.keyword()),

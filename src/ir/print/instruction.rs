@@ -4,8 +4,8 @@ use super::attribute::{self, Attributes, Convention};
 use super::value::{Bits, Mangled, Name, Symbols};
 use super::{Declarations, comma};
 use crate::ir::{
-    Access, Atomicity, BlockId, Function, Instruction, Intrinsic, Op, Operand, Overload, Scalar, Scope, Terminator,
-    Type,
+    Access, Atomicity, BlockId, Function, Instruction, Intrinsic, Metadata, Op, Operand, Overload, Scalar, Scope,
+    Terminator, Type,
 };
 use std::fmt::{self, Display, Write};
 
@@ -59,6 +59,9 @@ impl<'a> Body<'a> {
         let ty = &self.function.types[instruction.id.index()];
         if *ty != Type::Void {
             write!(out, "{} = ", self.bare(&instruction.result()))?;
+        }
+        if instruction.metadata.contains(&Metadata::TailCall) {
+            out.push_str("tail ");
         }
         out.push_str(opcode(&instruction.op));
         attribute::flags(out, instruction, ty, self.llvm);

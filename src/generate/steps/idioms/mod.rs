@@ -91,7 +91,7 @@ mod tests {
         let integers = [2, 8, 16, 32, 33, 64, 128].map(Scalar::Int);
         let scalars: Vec<Scalar> = Float::ALL.iter().copied().map(Scalar::Float).chain(integers).collect();
         for row in TABLE.rows.iter().filter(|row| row.support.allows(capabilities.llvm_major, false)) {
-            let mut b = Builder::new(dice(), &[], Menu::new(0, &capabilities), 0);
+            let mut b = Builder::new(dice(), &[], Menu::new(0, &capabilities), 0, capabilities);
             for &scalar in scalars.iter().filter(|&&scalar| row.types.contains(scalar)) {
                 let has_vector = matches!(scalar.bits(), 8 | 16 | 32 | 64) && row.support.allows(22, true);
                 for ty in [Type::Scalar(scalar)].into_iter().chain(has_vector.then_some(Type::Vector(scalar, 3))) {

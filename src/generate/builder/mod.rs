@@ -1,31 +1,25 @@
 //! A kernel under construction: its instructions, and what is known of each value and of the current point.
 
+mod attributes;
+mod frames;
+
+pub use frames::{Callee, UniformArguments};
+
+use super::Capabilities;
 use super::choices::{Choices, Step};
 use super::float_mode::FloatMode;
 use super::layout::{Arena, Layout, Parameter, Sharing};
 use super::steps::{Features, Loop, Menu};
 use crate::ir::{
-    BinaryOp, BlockId, CastOp, Flags, Function, Global, Instruction, IntPredicate, Intrinsic, Kernel, Op, Operand,
-    Scalar, Space, Terminator, Type, ValueAttribute, ValueId,
+    BinaryOp, BlockId, CastOp, Flags, Function, FunctionId, Global, Instruction, IntPredicate, Intrinsic, Kernel, Op,
+    Operand, Scalar, Space, Terminator, Type, ValueAttribute, ValueId,
 };
+use frames::Frame;
 
-/// The implicit inputs that a kernel without calls or a second dimension does not need.
-const NEVER_USED: &[&str] = &[
-    "completion-action",
-    "default-queue",
-    "dispatch-id",
-    "heap-ptr",
-    "hostcall-ptr",
-    "lds-kernel-id",
-    "multigrid-sync-arg",
-    "workgroup-id-y",
-    "workgroup-id-z",
-    "workitem-id-y",
-    "workitem-id-z",
-];
-
-/// Where the backend finds the apertures of flat pointers.
-const USED_BY_FLAT_POINTERS: &[&str] = &["implicitarg-ptr", "queue-ptr", "flat-scratch-init"];
+/// Up to 64 lanes, LLVM may drop barriers; 72 and 200 end in a partial wave even when full. The largest leave each
+/// lane fewer registers.
+const GROUP_LIMITS: &[(u32, u32)] =
+    &[(16, 64), (4, 32), (4, 72), (32, 128), (8, 192), (4, 200), (11, 256), (1, 384), (1, 512), (1, 1024)];
 
 /// A constant, a parameter or a result.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,12 +63,18 @@ pub enum Invariant {
 
 pub struct Builder<'a> {
     pub dice: Choices,
+    pub llvm: Capabilities,
     pub steps: std::slice::Iter<'a, Step>,
     pub menu: Menu,
     pub features: Features,
     pub style: Style,
     pub layout: Layout,
+    /// The function that steps now add to. It, and all that describes the current point, changes within a callee.
     pub function: Function,
+    /// `None` in the kernel itself.
+    pub callee: Option<Callee>,
+    /// The finished callees. The first has the id 1.
+    pub callees: Vec<Function>,
     pub globals: Vec<Global>,
     pub block: BlockId,
     pub regions: Vec<Region>,
@@ -89,20 +89,27 @@ pub struct Builder<'a> {
     pub lanes_left: bool,
     /// A sleep or a clock read may have run under divergent control, so the time is no longer known.
     pub time_is_lost: bool,
+    /// It may be uncertain which lanes run together, so none may look at another.
+    pub lanes_are_lost: bool,
+    /// An attribute that limits each register file, if the kernel is to spill.
+    pub register_limits: Vec<(&'static str, u32)>,
     /// The blocks with a clock reading that is taken for an ordinary value.
     pub exact_readings: Vec<BlockId>,
     /// The GEPs whose element type is a record, which may still grow.
     pub unsized_records: Vec<(ValueId, Arena)>,
+    /// The same for the finished functions.
+    record_geps: Vec<(FunctionId, ValueId, Arena)>,
     values: Vec<Facts>,
     parameters: Vec<ValueId>,
     invariants: Vec<(Invariant, Value)>,
+    /// The functions around the current one, the kernel first.
+    callers: Vec<Frame>,
     budget: usize,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(mut dice: Choices, steps: &'a [Step], menu: Menu, budget: usize) -> Builder<'a> {
-        // Up to 64 lanes, LLVM may drop barriers; 72 and 200 end in a partial wave even when full.
-        let group_limit = dice.weighted(&[(4, 64), (1, 32), (1, 72), (8, 128), (2, 192), (1, 200), (3, 256)]);
+    pub fn new(mut dice: Choices, steps: &'a [Step], menu: Menu, budget: usize, llvm: Capabilities) -> Builder<'a> {
+        let group_limit = dice.weighted(GROUP_LIMITS);
         let style = Style {
             odd_widths: dice.percent(35),
             floats: FloatMode::choose(&mut dice),
@@ -112,14 +119,22 @@ impl<'a> Builder<'a> {
             input_space: if dice.percent(15) { Space::Constant } else { Space::Global },
             states_unused_inputs: dice.percent(70),
         };
+        let axes = dice.weighted(&[(30, 1), (1, 2), (1, 3)]);
         Builder {
             dice,
+            llvm,
             steps: steps.iter(),
             menu,
             features: Features::default(),
             style,
-            layout: Layout::new(group_limit),
+            layout: Layout::new(group_limit, axes),
             function: Function::new("k", [], Type::Void),
+            callee: None,
+            callees: Vec::new(),
+            callers: Vec::new(),
+            lanes_are_lost: false,
+            register_limits: Vec::new(),
+            record_geps: Vec::new(),
             globals: Vec::new(),
             block: BlockId(0),
             regions: Vec::new(),
@@ -139,7 +154,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn is_full(&self) -> bool {
-        self.function.types.len() - self.parameters.len() + self.function.blocks.len() >= self.budget
+        let callers = self.callers.iter().map(|caller| &caller.function);
+        let size = |function: &Function| function.types.len() - function.parameters.len() + function.blocks.len();
+        callers.chain(&self.callees).chain([&self.function]).map(size).sum::<usize>() >= self.budget
     }
 
     /// Whether all lanes of a workgroup get here together.
@@ -189,11 +206,27 @@ impl<'a> Builder<'a> {
         self.value(Operand::bits(ty, bits as u128))
     }
 
+    /// A new parameter of the kernel, which is handed down to the current function.
     pub fn parameter(&mut self, ty: Type, parameter: Parameter) -> Value {
+        if self.callee.is_some() {
+            return self.import(|b| b.parameter(ty, parameter));
+        }
+        let attributes = match &parameter {
+            // Cells are also reached through loaded pointers.
+            Parameter::Buffer(Arena::Input | Arena::Output) if self.style.no_alias => vec![ValueAttribute::NoAlias],
+            Parameter::ByRef(ty) => vec![ValueAttribute::ByRef(ty.clone())],
+            Parameter::Local(_) => vec![ValueAttribute::Align(16)],
+            _ => Vec::new(),
+        };
+        self.layout.parameters.push(parameter);
+        self.add_parameter(ty, attributes)
+    }
+
+    fn add_parameter(&mut self, ty: Type, attributes: Vec<ValueAttribute>) -> Value {
         let id = ValueId(self.function.types.len() as u32);
         self.function.types.push(ty);
+        self.function.parameters.push(attributes);
         self.parameters.push(id);
-        self.layout.parameters.push(parameter);
         self.value(Operand::Value(id))
     }
 
@@ -204,6 +237,11 @@ impl<'a> Builder<'a> {
         let result = self.function.append(self.block, op, operands, ty).result();
         let value = self.value(result);
         if uniform { value } else { self.diverge(value) }
+    }
+
+    /// Moves the instruction just emitted to the start of its block.
+    pub fn hoist_last(&mut self) {
+        self.function.blocks[self.block.index()].instructions.rotate_right(1);
     }
 
     /// The instruction just emitted.
@@ -262,36 +300,40 @@ impl<'a> Builder<'a> {
         if let Some(known) = self.invariants.iter().find(|known| known.0 == key) {
             return known.1;
         }
-        let value = self.within(BlockId(0), emit);
+        let is_passed = |callee: &Callee| callee.is_passed_invariants || matches!(key, Invariant::Buffer(_));
+        let value = match self.callee.as_ref().is_some_and(is_passed) {
+            true => self.import(|b| b.invariant(key, emit)),
+            false => self.within(BlockId(0), emit),
+        };
         self.invariants.push((key, value));
         value
     }
 
     pub fn finish(mut self) -> (Kernel, Layout) {
         self.terminate(self.block, Terminator::Return(None));
-        self.size_records();
-        self.put_parameters_first();
-        self.state_attributes();
-        let mut kernel = Kernel { functions: vec![self.function], globals: self.globals };
+        self.close_function(FunctionId(0));
+        let mut kernel = Kernel { functions: self.callees, globals: self.globals };
+        kernel.functions.insert(0, self.function);
+        for (function, id, arena) in self.record_geps {
+            if let Some(gep) = kernel.functions[function.index()].instruction_mut(id) {
+                gep.op = Op::Gep(Type::array(Type::I32, (self.layout.stride(arena) / 4).into()));
+            }
+        }
         for function in &mut kernel.functions {
             self.style.floats.state(function);
             if self.style.poison_flags {
                 super::poison_flags::add(function);
             }
         }
+        attributes::state_limits(&mut kernel, self.layout.group_limit, &self.register_limits);
+        if self.style.states_unused_inputs {
+            attributes::state_unused_inputs(&mut kernel);
+        }
         (kernel, self.layout)
     }
 
-    fn size_records(&mut self) {
-        for instruction in self.function.instructions_mut() {
-            if let Some(&(_, arena)) = self.unsized_records.iter().find(|record| record.0 == instruction.id) {
-                instruction.op = Op::Gep(Type::array(Type::I32, (self.layout.stride(arena) / 4).into()));
-            }
-        }
-    }
-
     /// Parameters were made as steps needed them, but must have the first ids.
-    fn put_parameters_first(&mut self) {
+    fn close_function(&mut self, id: FunctionId) {
         let function = &mut self.function;
         let order: Vec<ValueId> =
             self.parameters.iter().copied().chain(function.instructions().map(|instruction| instruction.id)).collect();
@@ -307,28 +349,6 @@ impl<'a> Builder<'a> {
         function.types = order.iter().map(|old| function.types[old.index()].clone()).collect();
         function.instructions_mut().for_each(|instruction| instruction.id = renamed[instruction.id.index()]);
         function.operands_mut().for_each(rename);
-    }
-
-    fn state_attributes(&mut self) {
-        let function = &mut self.function;
-        // Cells are also reached through loaded pointers.
-        let no_alias = |parameter: &Parameter| matches!(parameter, Parameter::Buffer(Arena::Input | Arena::Output));
-        function.parameters = (self.layout.parameters.iter())
-            .map(|parameter| self.style.no_alias && no_alias(parameter))
-            .map(|holds| Vec::from_iter(holds.then_some(ValueAttribute::NoAlias)))
-            .collect();
-        function
-            .attributes
-            .insert("amdgpu-flat-work-group-size".into(), Some(format!("1,{}", self.layout.group_limit)));
-        if self.style.states_unused_inputs {
-            let mut unused = NEVER_USED.to_vec();
-            if !function.types.contains(&Type::pointer(Space::Flat)) {
-                unused.extend(USED_BY_FLAT_POINTERS);
-            }
-            if self.invariants.iter().all(|known| known.0 != Invariant::GroupSize) {
-                unused.push("dispatch-ptr");
-            }
-            function.attributes.extend(unused.iter().map(|input| (format!("amdgpu-no-{input}"), Some(String::new()))));
-        }
+        self.record_geps.extend(self.unsized_records.drain(..).map(|(gep, arena)| (id, renamed[gep.index()], arena)));
     }
 }
