@@ -136,6 +136,7 @@ impl Instance<'_, '_> {
         Some(match &table.nodes[id].form {
             Form::Number(number) => *number,
             Form::Atom(Atom::OwnBits) => bits.into(),
+            Form::Atom(Atom::LogOfBits) => bits.ilog2().into(),
             Form::Atom(Atom::Narrow) => drawn(&|b| b.narrower_width(bits.max(2))),
             Form::Atom(Atom::Offset) => drawn(&|b| b.dice.between(1, bits.max(2) - 1)),
             Form::Atom(Atom::Byte) => drawn(&|b| b.dice.below((bits / 8).max(4))),

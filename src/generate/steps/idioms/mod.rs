@@ -72,14 +72,24 @@ mod tests {
     use crate::compile::{Compiler, Llvm};
     use crate::generate::choices::Choices;
     use crate::generate::steps::Menu;
-    use crate::generate::{Capabilities, Feature};
-    use crate::ir::print;
+    use crate::generate::{Capabilities, Feature, Recipe};
+    use crate::ir::{Op, print};
 
     #[test]
     fn every_family_is_a_feature() {
         for row in &TABLE.rows {
             assert!(Feature::all().any(|feature| feature.name() == row.family), "{}", row.family);
         }
+    }
+
+    #[test]
+    fn an_old_llvm_gets_only_the_intrinsics_that_it_has() {
+        let newest_needed = |llvm_major| {
+            let kernels = (0..40).map(|index| Recipe::from_seed(1, index).lower(&Capabilities { llvm_major }).kernel);
+            let needed = |op: &Op| if let Op::Intrinsic(intrinsic) = *op { compiles_since(intrinsic) } else { 0 };
+            kernels.filter_map(|kernel| kernel.instructions().map(|it| needed(&it.op)).max()).max().unwrap()
+        };
+        assert!(newest_needed(15) <= 15 && newest_needed(18) <= 18 && newest_needed(22) > 18);
     }
 
     #[test]

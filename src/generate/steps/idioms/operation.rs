@@ -37,8 +37,7 @@ pub fn compiles_since(intrinsic: Intrinsic) -> u32 {
         Ldexp | Frexp | AmdgcnLog | AmdgcnExp2 => 17,
         Exp10 => 18,
         Minimum | Maximum | VectorReduceFminimum | VectorReduceFmaximum | Scmp | Ucmp => 19,
-        Lround | Llround | Lrint | Llrint => 19,
-        Minimumnum | Maximumnum => 20,
+        Minimumnum | Maximumnum | Lround | Llround | Lrint | Llrint => 20,
         _ => 0,
     }
 }

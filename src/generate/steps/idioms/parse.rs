@@ -36,6 +36,8 @@ pub enum Atom {
     RowBits,
     /// The number of bits in its own type.
     OwnBits,
+    /// The logarithm of that, rounded down.
+    LogOfBits,
     /// A number of bits at which the backend changes instructions.
     Narrow,
     /// The number of any bit but the lowest.
@@ -56,6 +58,7 @@ const ATOMS: &[(&str, Atom)] = &[
     ("p", Atom::Length),
     ("W", Atom::RowBits),
     ("B", Atom::OwnBits),
+    ("G", Atom::LogOfBits),
     ("w v", Atom::Narrow),
     ("o r", Atom::Offset),
     ("i j g h", Atom::Byte),
