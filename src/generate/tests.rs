@@ -215,7 +215,7 @@ fn the_core_features_become_their_instructions() {
             let compiled = compiler.compile(text.as_bytes(), config, Emit::Assembly, &Options::default()).unwrap();
             String::from_utf8(compiled.outcome.into_result().ok()?).ok()
         };
-        let listings: Vec<String> = seeded(80).filter_map(compile).collect();
+        let listings: Vec<String> = seeded(240).filter_map(compile).collect();
         for pattern in everywhere.iter().chain(&own) {
             let pattern = regex::Regex::new(pattern).unwrap();
             assert!(listings.iter().filter(|listing| pattern.is_match(listing)).count() >= 3, "{target}: {pattern}");
