@@ -99,9 +99,10 @@ pub fn extremum(b: &mut Builder) -> Plan {
     Plan::update(op, b.word_type())
 }
 
-/// Bytes and halves become a loop on the word around them.
+/// From LLVM 16 on, bytes and halves become a loop on the word around them.
 fn int_type(b: &mut Builder) -> Type {
-    Type::int(b.dice.weighted(&[(8, 32), (4, 64), (1, 16), (1, 8)]))
+    let narrow = u32::from(b.llvm.since(16));
+    Type::int(b.dice.weighted(&[(8, 32), (4, 64), (narrow, 16), (narrow, 8)]))
 }
 
 pub fn integer(b: &mut Builder) -> Plan {
@@ -118,7 +119,7 @@ pub fn float(b: &mut Builder) -> Plan {
         available(b, &[(5, FAdd, 0), (2, FSub, 0), (3, FMax, 0), (3, FMin, 0), (1, FMaximum, 21), (1, FMinimum, 21)]);
     let half = Type::float(Float::Half);
     let packed = if b.llvm.since(19) { Type::Vector(Scalar::Float(Float::Half), 2) } else { Type::F32 };
-    Plan::update(op, b.dice.weighted(&[(9, Type::F32), (4, Type::F64), (1, half), (1, packed)]))
+    Plan::update(op, b.dice.weighted(&[(9, Type::F32), (4, Type::F64), (b.llvm.since(16).into(), half), (1, packed)]))
 }
 
 pub fn exchange(b: &mut Builder) -> Plan {

@@ -116,6 +116,14 @@ fn counterpart(b: &mut Builder, other: Value) -> Value {
     b.operand(&b.ty(other), uniform)
 }
 
+/// An operation to carry a value on with. Older versions cannot multiply flags, and it is only `and` anyway.
+pub fn carrying_operation(b: &mut Builder, ty: &Type) -> BinaryOp {
+    match b.dice.weighted(TOTAL_OPERATIONS) {
+        BinaryOp::Mul if *ty == Type::I1 => BinaryOp::And,
+        op => op,
+    }
+}
+
 fn some_steps(b: &mut Builder) {
     let count = b.dice.weighted(&[(2, 0), (10, 1), (6, 2), (3, 3)]);
     run(b, count);
@@ -237,7 +245,7 @@ pub fn repeat(b: &mut Builder, uniform: bool) {
     for &value in &carried {
         b.last_picked = Some(value);
         b.consume(value);
-        let (op, change) = (b.dice.weighted(TOTAL_OPERATIONS), b.variable(&b.ty(value), b.is_uniform(value)));
+        let (op, change) = (carrying_operation(b, &b.ty(value)), b.variable(&b.ty(value), b.is_uniform(value)));
         next.push(b.binary(op, value, change));
     }
     let predicate = b.dice.pick(&[IntPredicate::Ult, IntPredicate::Slt]);

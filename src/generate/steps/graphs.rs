@@ -1,8 +1,7 @@
 //! Steps with control flow that no nesting of `if` and `while` gives: switches, shared arms, and cycles with several
 //! entries or exits.
 
-use super::arithmetic::TOTAL_OPERATIONS;
-use super::control::{MAX_TRIPS, add_incoming, branch_to, condition, phi, trip_count};
+use super::control::{MAX_TRIPS, add_incoming, branch_to, carrying_operation, condition, phi, trip_count};
 use super::run;
 use crate::generate::builder::{Builder, Region, Value};
 use crate::generate::layout::Domain;
@@ -52,8 +51,8 @@ fn forward_edges(b: &mut Builder) -> Edges {
 /// Takes one value through the graph, changing it on the way. A count of the turns back ends every cycle.
 fn lower(b: &mut Builder, edges: &Edges) {
     let leads_back = |node: usize| edges[node].iter().any(|&to| to <= node);
-    let uniform_percent = b.dice.pick(&[0, 0, 50, 50, 100]);
-    let ty = if b.dice.percent(15) { Type::I1 } else { b.int_type() };
+    let uniform_percent = b.dice.pick(&[0, 0, 0, 50, 100]);
+    let ty = if b.dice.percent(10) { Type::I1 } else { b.int_type() };
     let scalar = b.dice.percent(uniform_percent.max(20));
     let mut state = vec![b.operand(&ty, scalar)];
     if (0..edges.len()).any(leads_back) {
@@ -125,7 +124,7 @@ fn change(b: &mut Builder, value: Value, scalar: bool) -> Value {
         2 | 3 => run(b, 1),
         _ => {}
     }
-    let (op, other) = (b.dice.weighted(TOTAL_OPERATIONS), b.operand(&ty, scalar));
+    let (op, other) = (carrying_operation(b, &ty), b.operand(&ty, scalar));
     b.binary(op, value, other)
 }
 
