@@ -43,7 +43,7 @@ pub fn odd(b: &mut Builder) {
     let bytes = ty.store_size() as u32;
     let skew = |b: &mut Builder| b.dice.weighted(&[(6, 0), (2, 4), (1, 1), (1, 2), (1, 3)]);
     let value = match ty {
-        Type::Scalar(Scalar::Int(bits)) if b.dice.percent(35) => {
+        Type::Scalar(Scalar::Int(bits)) if b.dice.percent(55) => {
             let wide = b.load_noise(WORD, 4);
             let wide = b.cast(CastOp::Bitcast, wide, Type::int(128));
             b.resize(wide, bits)
