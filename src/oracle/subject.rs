@@ -80,18 +80,21 @@ impl Trials<'_> {
         const PER_STEP: u64 = 2_000;
         // Loops over bits or bytes.
         const PER_LOOPING_STEP: u64 = 200_000;
-        let is_looping = self.case.kernel.functions.iter().any(|function| {
-            let is_wide = |ty: &Type| ty.scalar().is_some_and(|scalar| scalar.bits() > 64) || ty.vector_length() > 8;
-            function.types.iter().any(is_wide) || function.instructions().any(becomes_a_loop)
-        });
-        let per_step = if is_looping { PER_LOOPING_STEP } else { PER_STEP };
+        let kernel = &self.case.kernel;
+        let types = || kernel.functions.iter().flat_map(|function| &function.types);
+        let has_wide = types().any(|ty| ty.scalar().is_some_and(|scalar| scalar.bits() > 64));
+        let is_looping = kernel.instructions().any(|instruction| becomes_a_loop(instruction, has_wide));
+        let octets = types().map(Type::vector_length).max().unwrap_or(1).div_ceil(8);
+        let per_step = (PER_STEP * u64::from(octets)).max(if is_looping { PER_LOOPING_STEP } else { 0 });
         expectation.wave_steps.saturating_add(100).saturating_mul(per_step)
     }
 }
 
-fn becomes_a_loop(instruction: &Instruction) -> bool {
+/// `has_wide` says that it may be on integers of over 64 bits.
+fn becomes_a_loop(instruction: &Instruction, has_wide: bool) -> bool {
+    use BinaryOp::*;
     match instruction.op {
-        Op::Binary(op) => op == BinaryOp::FRem,
+        Op::Binary(op) => op == FRem || has_wide && matches!(op, UDiv | SDiv | URem | SRem),
         Op::Intrinsic(intrinsic) => {
             intrinsic.kind() == IntrinsicKind::Effect && instruction.operands.len() > 2 || intrinsic == Intrinsic::Powi
         }

@@ -172,6 +172,10 @@ impl<'a> Symbols<'a> {
         match (&constant.value, &constant.ty) {
             (Literal::Bits(bits), Type::Scalar(scalar)) => write!(out, "{}", Bits(*scalar, *bits)),
             (Literal::Bits(bits), ty) => self.constant(out, &Constant::splat(ty.clone(), *bits)),
+            // As LLVM prints it.
+            (Literal::Members(members), _) if members.iter().all(|member| member.bits() == Some(0)) => {
+                out.write_str("zeroinitializer")
+            }
             (Literal::Members(members), ty) => {
                 let (open, close) = brackets(ty);
                 out.write_str(open)?;
