@@ -10,6 +10,7 @@ mod choices;
 mod float_mode;
 mod inputs;
 mod layout;
+mod mutate;
 mod operands;
 mod places;
 mod poison_flags;
@@ -22,5 +23,6 @@ mod values;
 mod tests;
 
 pub use inputs::{DEFAULT_INPUTS, Grid, NoInputs, inputs};
+pub use mutate::{add_flags, mutate};
 pub use recipe::{Capabilities, Recipe};
 pub use steps::{Feature, Features};

@@ -46,6 +46,15 @@ impl Constant {
         Constant { ty, value: Literal::Poison }
     }
 
+    /// Visits each bit pattern that is spelled out.
+    pub fn visit_numbers(&mut self, visit: &mut dyn FnMut(&mut u128)) {
+        match &mut self.value {
+            Literal::Bits(bits) => visit(bits),
+            Literal::Members(members) => members.iter_mut().for_each(|member| member.visit_numbers(visit)),
+            _ => {}
+        }
+    }
+
     /// A scalar's bit pattern.
     pub fn bits(&self) -> Option<u128> {
         match self.value {

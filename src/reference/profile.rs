@@ -1,4 +1,4 @@
-//! What the entry function's values and branches did in one launch, so that a reducer can guess at simpler ones.
+//! What the entry function's values and branches did in one launch, from which simpler ones and true flags follow.
 
 use super::masks::{first_lane, has_lane};
 use super::program::Slot;
@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 pub struct Profile {
     /// By `ValueId`. `None` for a value that was never exact, and for a pointer.
     pub values: Vec<Option<Sample>>,
+    /// By `ValueId`: whether a value other than a pointer was inexact in some lane.
+    pub inexact: Vec<bool>,
     /// By `BlockId`: whether any lane ran the block.
     pub blocks: Vec<bool>,
     /// The edges that any lane took.
@@ -22,6 +24,8 @@ pub struct Sample {
     pub bits: Vec<u128>,
     /// Whether the value was exactly this in every lane, every time.
     pub is_constant: bool,
+    /// The least and the greatest exact value of the low 64 bits of any scalar.
+    pub bounds: (u64, u64),
 }
 
 /// Gathers a profile.
@@ -35,7 +39,12 @@ pub(super) struct Profiler {
 
 impl Profiler {
     pub fn new(values: usize, blocks: usize, lane: u32) -> Profiler {
-        let profile = Profile { values: vec![None; values], blocks: vec![false; blocks], edges: BTreeSet::new() };
+        let profile = Profile {
+            values: vec![None; values],
+            inexact: vec![false; values],
+            blocks: vec![false; blocks],
+            edges: BTreeSet::new(),
+        };
         Profiler { profile, lane, varies: vec![false; values] }
     }
 
@@ -48,11 +57,17 @@ impl Profiler {
             let exact = value.iter().fold(active, |exact, element| exact & !element.inexact());
             let bits = |lane| value.iter().map(move |element| element.bits(lane));
             *varies |= exact != active;
+            self.profile.inexact[id.index()] |= exact != active;
             if exact == 0 {
                 continue;
             }
-            let sample = self.profile.values[id.index()]
-                .get_or_insert_with(|| Sample { bits: bits(first_lane(exact)).collect(), is_constant: false });
+            let sample = self.profile.values[id.index()].get_or_insert_with(|| Sample {
+                bits: bits(first_lane(exact)).collect(),
+                is_constant: false,
+                bounds: (u64::MAX, 0),
+            });
+            let words = value.iter().flat_map(|element| lanes(exact).map(|lane| element.low()[lane]));
+            sample.bounds = words.fold(sample.bounds, |(least, greatest), word| (least.min(word), greatest.max(word)));
             *varies = *varies || lanes(exact).any(|lane| !bits(lane).eq(sample.bits.iter().copied()));
             if has_lane(exact, chosen) {
                 sample.bits.iter_mut().zip(bits(chosen)).for_each(|(old, new)| *old = new);

@@ -1,11 +1,36 @@
-//! Removing edges and blocks.
+//! Adding and removing edges and blocks.
 
-use crate::ir::{BlockId, Function, Instruction, Op, Terminator};
+use super::Cursor;
+use crate::ir::{Block, BlockId, Function, Instruction, Op, Terminator};
 
 impl Function {
     /// One entry for each block that has an edge to `block`.
     fn blocks_before(&self, block: BlockId) -> Vec<BlockId> {
         self.block_ids().filter(|from| self.blocks[from.index()].terminator.successors().contains(&block)).collect()
+    }
+
+    /// Moves all that follows a place, which is past the phis, to a new block. The old one jumps there.
+    pub fn split_block(&mut self, at: Cursor) -> BlockId {
+        let tail = self.add_block();
+        let head = &mut self.blocks[at.block.index()];
+        let instructions = head.instructions.split_off(at.index);
+        let terminator = std::mem::replace(&mut head.terminator, Terminator::Jump(tail));
+        self.blocks[tail.index()] = Block { instructions, terminator };
+        rename_predecessor(self.instructions_mut(), at.block, tail);
+        tail
+    }
+
+    /// Leads the edges from one block to another through a new, empty one.
+    pub fn split_edge(&mut self, from: BlockId, to: BlockId) {
+        let middle = self.add_block();
+        self.blocks[middle.index()].terminator = Terminator::Jump(to);
+        self.redirect_edges(from, to, middle);
+        rename_predecessor(&mut self.blocks[to.index()].instructions, from, middle);
+    }
+
+    fn redirect_edges(&mut self, from: BlockId, old: BlockId, new: BlockId) {
+        let edges = self.blocks[from.index()].terminator.successors_mut();
+        edges.into_iter().filter(|target| **target == old).for_each(|target| *target = new);
     }
 
     /// Replaces a terminator by one with a subset of its edges, and removes what can no longer be reached.
@@ -51,11 +76,7 @@ impl Function {
         }
         let moved = std::mem::take(&mut self.blocks[next.index()].instructions);
         self.blocks[block.index()].instructions.extend(moved);
-        for instruction in self.instructions_mut() {
-            if let Op::Phi(from) = &mut instruction.op {
-                from.iter_mut().filter(|from| **from == next).for_each(|from| *from = block);
-            }
-        }
+        rename_predecessor(self.instructions_mut(), next, block);
         self.prune_terminator(block, self.blocks[next.index()].terminator.clone());
         true
     }
@@ -77,10 +98,17 @@ impl Function {
             }
         }
         for source in sources {
-            let edges = self.blocks[source.index()].terminator.successors_mut();
-            edges.into_iter().filter(|target| **target == block).for_each(|target| *target = next);
+            self.redirect_edges(source, block, next);
         }
         self.remove_unreachable_blocks();
         true
+    }
+}
+
+fn rename_predecessor<'a>(instructions: impl IntoIterator<Item = &'a mut Instruction>, old: BlockId, new: BlockId) {
+    for instruction in instructions {
+        if let Op::Phi(from) = &mut instruction.op {
+            from.iter_mut().filter(|from| **from == old).for_each(|from| *from = new);
+        }
     }
 }

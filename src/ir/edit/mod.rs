@@ -1,11 +1,17 @@
 //! Edits that keep a kernel well formed. They may change its meaning; the reference says whether it stays defined.
 
 mod blocks;
+mod buffers;
+mod calls;
+mod kin;
+mod operands;
 mod retype;
 mod symbols;
 mod values;
 
-pub use retype::retype;
+pub use buffers::{UNWRITTEN, bytes_of, fill_of};
+pub use kin::binary_operations;
+pub use retype::convert_constant;
 pub use values::Cursor;
 
 /// Keeps the marked items, and returns the new index of each that was kept.

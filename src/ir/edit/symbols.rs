@@ -57,8 +57,7 @@ impl Case {
 
     /// Removes an unused parameter of a function that is only called directly.
     pub fn remove_argument(&mut self, function: FunctionId, index: usize) -> bool {
-        let mut is_address_taken = false;
-        self.kernel.visit_literals(&mut |literal| is_address_taken |= *literal == Literal::Function(function));
+        let is_address_taken = self.kernel.is_address_taken(function);
         let callee = &mut self.kernel.functions[function.index()];
         if is_address_taken || index >= callee.parameters.len() || callee.is_used(ValueId(index as u32)) {
             return false;
@@ -124,11 +123,13 @@ impl Kernel {
         }
     }
 
-    fn visit_literals(&mut self, visit: &mut dyn FnMut(&mut Literal)) {
+    pub(super) fn is_address_taken(&mut self, function: FunctionId) -> bool {
+        let mut is_taken = false;
         let initializers = self.globals.iter_mut().filter_map(|global| global.initializer.as_mut());
         for constant in self.functions.iter_mut().flat_map(constants).chain(initializers) {
-            visit_leaves(constant, visit);
+            visit_leaves(constant, &mut |literal| is_taken |= *literal == Literal::Function(function));
         }
+        is_taken
     }
 }
 

@@ -125,6 +125,25 @@ impl Function {
         }
     }
 
+    /// Numbers the instructions in order, from `spare` ids past the parameters. That many parameters can then be
+    /// added with no other id changing.
+    pub fn renumber(&mut self, spare: usize) {
+        let mut ids: Vec<ValueId> = (0..self.types.len() as u32).map(ValueId).collect();
+        let mut types = self.parameter_types().to_vec();
+        types.resize(types.len() + spare, Type::Void);
+        for instruction in self.instructions() {
+            ids[instruction.id.index()] = ValueId(types.len() as u32);
+            types.push(self.types[instruction.id.index()].clone());
+        }
+        self.types = types;
+        self.instructions_mut().for_each(|instruction| instruction.id = ids[instruction.id.index()]);
+        for operand in self.operands_mut() {
+            if let Operand::Value(id) = operand {
+                *id = ids[id.index()];
+            }
+        }
+    }
+
     /// Removes what no effect and no terminator depends on, cycles of phis included.
     pub fn remove_dead_code(&mut self) {
         let definitions = self.definitions();

@@ -108,7 +108,8 @@ pub(super) fn flags(out: &mut String, instruction: &Instruction, ty: &Type, llvm
     }
 }
 
-fn flag_since(flag: Flags, op: &Op, ty: &Type) -> u32 {
+/// The first version of LLVM that reads the flag on an operation whose result has type `ty`.
+pub fn flag_since(flag: Flags, op: &Op, ty: &Type) -> u32 {
     match (flag, op) {
         (Flags::VOLATILE | Flags::INBOUNDS, _) => 0,
         (Flags::DISJOINT, _) | (_, Op::Cast(CastOp::ZExt)) => 18,

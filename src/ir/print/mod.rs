@@ -8,6 +8,7 @@ mod attribute;
 mod instruction;
 mod value;
 
+pub use attribute::flag_since;
 pub use value::Name;
 
 use super::{Case, Function, Global, Instruction, Kernel, launch_comments};

@@ -1,6 +1,5 @@
 //! How simple a case is. Every accepted edit lowers this, so a reduction ends.
 
-use super::kin::simpler_kin;
 use crate::ir::{
     Argument, Case, Constant, Function, Instruction, Intrinsic, Literal, Op, Operand, Scalar, Type, Word, sign_extend,
 };
@@ -43,7 +42,7 @@ fn strangeness(function: &Function) -> usize {
     let of = |instruction: &Instruction| {
         let ty = &function.types[instruction.id.index()];
         let is_unusual_effect = instruction.has_effect() && instruction.op != Op::Intrinsic(Intrinsic::SSleep);
-        simpler_kin(instruction, ty).len() + type_cost(ty) + usize::from(is_unusual_effect)
+        instruction.simpler_kin(ty).len() + type_cost(ty) + usize::from(is_unusual_effect)
     };
     let edges = function.blocks.iter().map(|block| block.terminator.successors().len());
     function.instructions().map(of).chain(function.parameter_types().iter().map(type_cost)).chain(edges).sum()

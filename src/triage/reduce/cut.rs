@@ -1,10 +1,7 @@
 //! Edits that give the kernel a new argument, so that the code behind a value or an address can go.
 
-use crate::ir::edit::Cursor;
-use crate::ir::{
-    Access, Argument, Buffer, Case, Function, Intrinsic, Launch, Op, Operand, Pointer, Scalar, Space, Type, ValueId,
-    Word,
-};
+use crate::ir::edit::{Cursor, UNWRITTEN, bytes_of, fill_of};
+use crate::ir::{Access, Argument, Case, Function, Intrinsic, Op, Operand, Scalar, Space, Type, ValueId, Word};
 
 /// How a new input or output looks to the compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,13 +17,11 @@ pub fn cut(case: &mut Case, mut value: ValueId, bits: &[u128], spread: Spread) -
     let input = match spread {
         Spread::Uniform => case.add_argument(ty, &mut value, |_| Argument::Bytes(bytes.clone())),
         Spread::PerLane => {
-            let whole_words = bytes.repeat(4usize.div_ceil(bytes.len()));
-            let fill = whole_words.as_chunks().0.iter().map(|&word| Word::Bits(u32::from_le_bytes(word))).collect();
-            let buffer = add_buffer(case, &ty, fill, &mut value);
+            let buffer = add_buffer(case, &ty, fill_of(&bytes), &mut value);
             let function = &mut case.kernel.functions[0];
             let mut cursor = Cursor::ENTRY;
             let address = lane_address(function, &mut cursor, buffer, &ty);
-            function.insert(&mut cursor, Op::Load(natural(&ty)), vec![address], ty)
+            function.insert(&mut cursor, Op::Load(Access::natural(&ty)), vec![address], ty)
         }
     };
     case.kernel.functions[0].replace(value, &input);
@@ -61,33 +56,13 @@ pub fn expose(case: &mut Case, effect: ValueId, mut value: ValueId) -> Option<()
     let function = &mut case.kernel.functions[0];
     let address = lane_address(function, &mut Cursor::ENTRY.clone(), buffer, &ty);
     let mut cursor = function.after(value);
-    function.insert(&mut cursor, Op::Store(natural(&ty)), vec![Operand::Value(value), address], Type::Void);
+    function.insert(&mut cursor, Op::Store(Access::natural(&ty)), vec![Operand::Value(value), address], Type::Void);
     Some(())
-}
-
-/// Shows a dropped store.
-const UNWRITTEN: Word = Word::Bits(0xdead_beef);
-
-fn natural(ty: &Type) -> Access {
-    Access::plain(ty.alignment().min(16) as u32)
-}
-
-/// A value's bytes in memory, padded to its array stride.
-fn bytes_of(ty: &Type, elements: &[u128]) -> Option<Vec<u8>> {
-    let scalar = ty.scalar().filter(|scalar| scalar.bits() % 8 == 0 || elements.len() == 1)?;
-    let size = scalar.bits().div_ceil(8) as usize;
-    let mut bytes: Vec<u8> = elements.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(size)).collect();
-    bytes.resize(ty.alloc_size() as usize, 0);
-    Some(bytes)
 }
 
 /// Adds a pointer argument with room for one value a lane.
 fn add_buffer(case: &mut Case, element: &Type, fill: Vec<Word>, follow: &mut ValueId) -> Operand {
-    case.add_argument(Type::pointer(Space::Global), follow, |launch: &mut Launch| {
-        let size = (element.alloc_size() * launch.group_lanes()).next_multiple_of(4) as u32;
-        launch.buffers.push(Buffer { size, fill: fill.clone() });
-        Argument::Pointer(Pointer { buffer: launch.buffers.len() as u32 - 1, offset: 0 })
-    })
+    case.add_buffer(follow, |launch| (element.alloc_size().saturating_mul(launch.group_lanes()), fill.clone()))
 }
 
 /// The lane's own element of a buffer. It goes at the top of the entry block, where the lane's id moves too.

@@ -2,7 +2,6 @@
 
 use super::cut::{self, Spread};
 use super::input::InputEdit;
-use crate::ir::edit::retype;
 use crate::ir::{
     BlockId, Case, Constant, Flags, Function, FunctionId, Intrinsic, Op, Operand, Terminator, Type, ValueId,
 };
@@ -10,6 +9,7 @@ use crate::ir::{
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Edit {
     In(FunctionId, Change),
+    Retype(FunctionId, ValueId, Type),
     RemoveArgument(FunctionId, usize),
     /// Feeds the entry function these bits from outside in place of a value.
     Cut(ValueId, Vec<u128>, Spread),
@@ -33,7 +33,6 @@ pub enum Change {
     SetOp(ValueId, Op),
     /// Makes an effect the plainest one, for where it only keeps a block from being optimized away.
     Neutralize(ValueId),
-    Retype(ValueId, Type),
     Terminate(BlockId, Terminator),
     MergeSuccessor(BlockId),
     Bypass(BlockId),
@@ -50,12 +49,14 @@ impl Edit {
         match self {
             Edit::Input(edit) => return edit.apply(case.launches.first_mut()?),
             Edit::RemoveArgument(function, index) => return case.remove_argument(*function, *index).then_some(()),
-            Edit::In(id, change) => change.apply(&mut case.kernel.functions[id.index()], id.index() == 0)?,
+            Edit::In(id, change) => change.apply(&mut case.kernel.functions[id.index()])?,
+            Edit::Retype(function, value, ty) => case.retype(*function, *value, ty)?,
             Edit::RemoveDeadCode => case.kernel.remove_dead_code(),
             Edit::Cut(value, bits, spread) => cut::cut(case, *value, bits, *spread)?,
             Edit::Redirect(access, spread) => cut::redirect(case, *access, *spread)?,
             Edit::Expose { effect, value } => cut::expose(case, *effect, *value)?,
         }
+        case.kernel.functions.iter_mut().for_each(Function::remove_stray_lifetimes);
         if !keep_dead_code {
             case.kernel.remove_dead_code();
         }
@@ -71,7 +72,7 @@ fn used_parameters(function: &Function) -> Vec<bool> {
 }
 
 impl Change {
-    fn apply(&self, function: &mut Function, is_entry: bool) -> Option<()> {
+    fn apply(&self, function: &mut Function) -> Option<()> {
         match self {
             Change::Remove(ids) => {
                 for &id in ids {
@@ -80,11 +81,7 @@ impl Change {
             }
             Change::Replace(id, operand) => function.replace(*id, operand),
             Change::SetOperand(id, index, operand) => function.instruction_mut(*id)?.operands[*index] = operand.clone(),
-            Change::SetOp(id, op) => {
-                let instruction = function.instruction_mut(*id)?;
-                instruction.op = op.clone();
-                instruction.flags &= Flags::VOLATILE;
-            }
+            Change::SetOp(id, op) => function.instruction_mut(*id)?.set_op(op.clone()),
             Change::Neutralize(id) => {
                 let mut cursor = function.before(*id).filter(|_| !function.is_used(*id))?;
                 function.insert(
@@ -95,7 +92,6 @@ impl Change {
                 );
                 function.retain_instructions(|instruction| instruction.id != *id);
             }
-            Change::Retype(id, ty) => retype(function, *id, ty, is_entry)?,
             Change::Terminate(block, terminator) => function.prune_terminator(*block, terminator.clone()),
             Change::MergeSuccessor(block) => function.merge_successor(*block).then_some(())?,
             Change::Bypass(block) => function.bypass(*block).then_some(())?,

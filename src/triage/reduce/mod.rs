@@ -7,7 +7,6 @@ mod cost;
 mod cut;
 mod edit;
 mod input;
-mod kin;
 mod passes;
 
 use crate::compile::Config;

@@ -4,7 +4,6 @@ use super::Failing;
 use super::cut::Spread;
 use super::edit::{Change, Edit};
 use super::input;
-use super::kin::simpler_kin;
 use crate::compile::Config;
 use crate::ir::{
     Case, Constant, Function, FunctionId, Instruction, Literal, Op, Operand, Scalar, Terminator, Type, ValueId,
@@ -70,12 +69,15 @@ impl<'a> Context<'a> {
         }))
     }
 
+    pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &'a Function)> + use<'a> {
+        (0..).map(FunctionId).zip(&self.case.kernel.functions)
+    }
+
     fn in_each_function<I: IntoIterator<Item = Change>>(
         &self,
         changes: impl Fn(FunctionId, &'a Function) -> I,
     ) -> Vec<Edit> {
-        let functions = (0..).map(FunctionId).zip(&self.case.kernel.functions);
-        functions
+        self.functions()
             .flat_map(|(id, function)| changes(id, function).into_iter().map(move |change| Edit::In(id, change)))
             .collect()
     }
@@ -144,7 +146,7 @@ fn earlier_values(context: &Context) -> Vec<Edit> {
 /// From the last value back, since a late cut frees the most.
 fn values(context: &Context) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (id, function) in (0..).map(FunctionId).zip(&context.case.kernel.functions) {
+    for (id, function) in context.functions() {
         let instructions: Vec<&Instruction> = function.instructions().collect();
         for instruction in instructions.into_iter().rev() {
             let (value, ty) = (instruction.id, &function.types[instruction.id.index()]);
@@ -209,20 +211,21 @@ fn decoration(context: &Context) -> Vec<Edit> {
             .chain([Change::RemoveParameterAttributes])
             .collect::<Vec<_>>()
     });
-    for (id, function) in (0..).map(FunctionId).zip(&context.case.kernel.functions) {
+    for (id, function) in context.functions() {
         edits.extend((0..function.parameters.len()).rev().map(|index| Edit::RemoveArgument(id, index)));
     }
     edits
 }
 
 fn types(context: &Context) -> Vec<Edit> {
-    context.in_each_function(|_, function| {
-        let parameters = (0..function.parameters.len() as u32).map(ValueId);
-        let values = parameters.chain(ids(function, |_| true));
-        let plainer =
-            |id: ValueId| plainer_types(&function.types[id.index()]).into_iter().map(move |ty| Change::Retype(id, ty));
-        values.flat_map(plainer).collect::<Vec<_>>()
-    })
+    let mut edits = Vec::new();
+    for (id, function) in context.functions() {
+        for value in (0..function.parameters.len() as u32).map(ValueId).chain(ids(function, |_| true)) {
+            let plainer = plainer_types(&function.types[value.index()]);
+            edits.extend(plainer.into_iter().map(|ty| Edit::Retype(id, value, ty)));
+        }
+    }
+    edits
 }
 
 fn plainer_types(ty: &Type) -> Vec<Type> {
@@ -243,7 +246,7 @@ fn plainer_types(ty: &Type) -> Vec<Type> {
 fn operations(context: &Context) -> Vec<Edit> {
     context.in_each_function(|_, function| {
         function.instructions().flat_map(|instruction| {
-            let kin = simpler_kin(instruction, &function.types[instruction.id.index()]);
+            let kin = instruction.simpler_kin(&function.types[instruction.id.index()]);
             let neutral = instruction.has_effect().then_some(Change::Neutralize(instruction.id));
             neutral.into_iter().chain(kin.into_iter().map(|op| Change::SetOp(instruction.id, op)))
         })
