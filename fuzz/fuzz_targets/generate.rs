@@ -2,8 +2,8 @@
 
 #![no_main]
 
+use libfuzzer_sys::{Corpus, fuzz_target};
+use wavesmith::campaign::Input;
 use wavesmith::generate::Recipe;
 
-libfuzzer_sys::fuzz_target!(|recipe: Recipe| {
-    wavesmith::campaign::test_recipe(&recipe, concat!(env!("CARGO_MANIFEST_DIR"), "/../artifacts"));
-});
+fuzz_target!(|recipe: Recipe| -> Corpus { wavesmith_fuzz::test(Input::Recipe(&recipe)) });

@@ -25,6 +25,13 @@ pub struct Expectation {
     pub synchronized: bool,
 }
 
+impl Expectation {
+    /// Whether it says more than that memory stays as it was.
+    pub fn compares_something(&self) -> bool {
+        self.compared_bytes > 0 || self.waves.iter().flatten().any(|step| *step != Step::Divergence)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Region {
     /// The name of a global variable; `None` for a buffer.

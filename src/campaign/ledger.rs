@@ -184,7 +184,7 @@ impl Ledger {
             state.seen.iter().map(|(id, seen)| (seen.finding.clone(), self.store.folder(id), seen.hits)).collect();
         findings.sort_by(|a, b| a.0.by_rank(&b.0));
         let avoided = state.known.iter().flat_map(Known::avoidances).collect();
-        Summary { elapsed: self.start.elapsed(), tally: state.tally.clone(), findings, avoided }
+        Summary { elapsed: self.start.elapsed(), tally: state.tally.clone(), findings, avoided, ..Summary::default() }
     }
 }
 

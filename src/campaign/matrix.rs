@@ -28,6 +28,8 @@ pub struct Matrix {
     pub targets: Vec<Target>,
     pub isels: Vec<Isel>,
     pub opts: Vec<OptLevel>,
+    /// Whether a campaign rotates through variants too.
+    pub with_variants: bool,
 }
 
 /// Decides a batch's level and variants.
@@ -69,7 +71,7 @@ impl Matrix {
         let mut rng = fastrand::Rng::with_seed(rotation.seed ^ rotation.turn.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let vary = |mut config: Config| {
             for &(variant, share) in VARIANT_SHARES {
-                let is_drawn = rng.u32(0..100) < share && variant.applies_to(config.target);
+                let is_drawn = rng.u32(0..100) < share && self.with_variants && variant.applies_to(config.target);
                 if is_drawn && self.llvms.iter().all(|llvm| llvm.supports(config.with(variant)).is_ok()) {
                     config = config.with(variant);
                 }

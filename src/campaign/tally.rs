@@ -40,13 +40,16 @@ pub struct Tally {
     pub on_repeats: Duration,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub elapsed: Duration,
     pub tally: Tally,
     /// Those that this campaign ran into, by rank, each with its folder and this campaign's hits.
     pub findings: Vec<(Finding, PathBuf, u64)>,
     pub avoided: Vec<Avoidance>,
+    /// These two are filled in only at the end.
+    pub reach: super::Reach,
+    pub corpus: super::CorpusCounts,
 }
 
 impl AddAssign for Counts {

@@ -1,14 +1,16 @@
 //! One thread's work on one batch: steer, compile for each configuration, judge, and triage what fails.
 
 use super::Result;
+use super::feedback::{Feedback, NOVEL};
 use super::ledger::{Entry, Ledger};
 use super::matrix::{Matrix, Rotation};
 use crate::compile::{Config, EnvironmentError, Options};
 use crate::ir::Case;
-use crate::oracle::{Judge, Judgement, Rigour, Subject};
+use crate::oracle::{Judge, Judgement, Rigour, Subject, Verdict};
 use crate::triage::reduce::Failing;
 use crate::triage::steering::{self, Rule};
 use crate::triage::{Investigator, Known, Releases, Triage};
+use std::sync::Arc;
 use std::time::Instant;
 
 /// One batch in this many is not steered, so that a bug which shares its shape with a known one can still show.
@@ -18,6 +20,7 @@ pub(super) const UNSTEERED_PERIOD: u64 = 17;
 pub(super) struct Tester<'a> {
     matrix: &'a Matrix,
     ledger: &'a Ledger,
+    feedback: &'a Feedback,
     releases: &'a Releases,
     reduce: bool,
     judges: Vec<Judge>,
@@ -37,6 +40,16 @@ pub(super) struct Tested {
     pub is_complete: bool,
     /// The id of each bug that was seen, and whether it was new.
     pub seen: Vec<(String, bool)>,
+    pub kernels: Vec<TestedKernel>,
+    /// Every instruction form and every new block, hashed with the selector. Only for a batch of one.
+    pub signals: Vec<u32>,
+}
+
+pub(super) struct TestedKernel {
+    pub case: Arc<Case>,
+    /// How much it was the first to reach.
+    pub score: u32,
+    pub failed: bool,
 }
 
 /// A batch's kernels, and their rewritings for each set of rules in use.
@@ -65,14 +78,22 @@ impl Subjects {
 }
 
 impl<'a> Tester<'a> {
-    pub fn new(matrix: &'a Matrix, ledger: &'a Ledger, releases: &'a Releases, reduce: bool) -> Tester<'a> {
-        Tester { matrix, ledger, releases, reduce, judges: matrix.llvms.iter().map(Judge::new).collect() }
+    pub fn new(
+        matrix: &'a Matrix,
+        ledger: &'a Ledger,
+        feedback: &'a Feedback,
+        releases: &'a Releases,
+        reduce: bool,
+    ) -> Tester<'a> {
+        Tester { matrix, ledger, feedback, releases, reduce, judges: matrix.llvms.iter().map(Judge::new).collect() }
     }
 
-    pub fn test(&mut self, cases: Vec<Case>, round: Round) -> Result<Tested> {
-        let mut tested = Tested::default();
+    pub fn test(&mut self, plain: Vec<Subject>, round: Round) -> Result<Tested> {
+        let kernels =
+            plain.iter().map(|subject| TestedKernel { case: subject.case().clone(), score: 0, failed: false });
+        let mut tested = Tested { kernels: kernels.collect(), ..Tested::default() };
         let Some(mut entry) = self.ledger.begin(round.batch) else { return Ok(tested) };
-        let mut subjects = Subjects { plain: cases.into_iter().map(Subject::new).collect(), steered: Vec::new() };
+        let mut subjects = Subjects { plain, steered: Vec::new() };
         let configs = self.matrix.rotated(round.rotation);
         let mut work =
             configs.iter().flat_map(|&config| (0..self.matrix.llvms.len()).map(move |llvm| (llvm, config))).enumerate();
@@ -108,19 +129,29 @@ impl<'a> Tester<'a> {
         let is_steered = round.batch % UNSTEERED_PERIOD != UNSTEERED_PERIOD - 1;
         let (subjects, steered) = subjects.under(if is_steered { known.rules(config) } else { Vec::new() }, config);
         // LLVM is right to refuse an intrinsic that the target lacks.
-        let (mut subjects, (kernels, steered)): (Vec<_>, (Vec<_>, Vec<_>)) = (subjects.into_iter())
-            .zip((round.first_kernel..).zip(steered))
-            .filter(|(subject, _)| subject.case().kernel.suits(config.target.generation))
-            .unzip();
-        let rigour = Rigour { compile: Options { verify, ..Options::default() }, every_seed: false };
+        let suited =
+            subjects.into_iter().enumerate().filter(|(_, it)| it.case().kernel.suits(config.target.generation));
+        let (slots, mut subjects): (Vec<usize>, Vec<_>) = suited.unzip();
+        let rigour = Rigour { compile: Options { verify, coverage: true, ..Options::default() }, every_seed: false };
         let judge = &mut self.judges[llvm];
         let judgements = judge.judge_all(&mut subjects, config, rigour)?;
-        for (judgement, is_steered) in judgements.iter().zip(steered) {
-            entry.tally.record((llvm, config.target, config.isel), judgement, is_steered);
+        let (forms, blocks) = (judge.take_forms(), judge.compiler().take_new_blocks());
+        let scores = self.feedback.credit((llvm, config), &forms, &blocks, subjects.len());
+        for ((judgement, &slot), score) in judgements.iter().zip(&slots).zip(&scores) {
+            entry.tally.record((llvm, config.target, config.isel), judgement, steered[slot]);
+            tested.kernels[slot].score += score;
+            tested.kernels[slot].failed |= judgement.verdict() != Verdict::Pass;
+        }
+        if subjects.len() == 1 {
+            let blocks = blocks.iter().filter(|_| scores[0] >= NOVEL).map(|new| new.block.0);
+            tested
+                .signals
+                .extend(forms.iter().map(|(_, form)| form.hash.rotate_left(config.isel as u32)).chain(blocks));
         }
         entry.tally.testing += start.elapsed();
 
-        for (kernel, (judgement, subject)) in kernels.into_iter().zip(judgements.into_iter().zip(subjects)) {
+        for ((judgement, subject), slot) in judgements.into_iter().zip(subjects).zip(slots) {
+            let kernel = round.first_kernel + slot as u64;
             let Judgement::Defect(defect) = judgement else { continue };
             let start = Instant::now();
             let investigator = Investigator { judge, releases: self.releases };

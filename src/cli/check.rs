@@ -5,7 +5,7 @@ use super::paths::{self, Input};
 use super::{Status, complain, default_jobs, jobs_parser, print, print_json};
 use crate::compile::{Compiler, Config, EnvironmentError, Llvm, Variant};
 use crate::ir::launch_comments;
-use crate::oracle::{FileError, Judge, KernelFile, Verdict};
+use crate::oracle::{FileError, Inputs, Judge, KernelFile, Verdict};
 use crate::report::check::{self as report, Checked};
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -93,7 +93,7 @@ impl Check {
         configs.sort();
         let mut results = Vec::new();
         for (position, llvm) in llvms.iter().enumerate() {
-            let inputs = self.inputs.map(|count| count as usize);
+            let inputs = self.inputs.map_or_else(Inputs::default, |count| Inputs::Always(count as usize));
             let file = KernelFile::load(&mut Compiler::new(llvm), &input.file, self.launch.as_deref(), inputs)?;
             if position == 0 && !self.json {
                 file.notes.iter().for_each(|note| eprintln!("note: {}: {note}", input.file.display()));

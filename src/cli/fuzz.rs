@@ -31,7 +31,16 @@ pub struct Fuzz {
     /// Saves failures as they are, grouped coarsely
     #[arg(long)]
     no_reduce: bool,
-    /// Makes the campaign the same for any number of jobs
+    /// Starts from the kernels in this file or folder too, such as LLVM's own tests; may repeat
+    #[arg(long, value_name = "PATH", conflicts_with = "no_feedback")]
+    corpus: Vec<PathBuf>,
+    /// First replays the corpus in the output folder, and deletes the kernels that reach nothing more
+    #[arg(long, conflicts_with = "no_feedback")]
+    minimize_corpus: bool,
+    /// Compiles with LLVM's defaults alone: no wave64, addr64, debug info and so on
+    #[arg(long)]
+    no_variants: bool,
+    /// Keeps no corpus, which makes the campaign the same for any number of jobs
     #[arg(long)]
     no_feedback: bool,
     /// Prints one JSON object
@@ -48,8 +57,17 @@ fn parse_time(text: &str) -> Result<Duration, humantime::DurationError> {
 
 impl Fuzz {
     pub(super) fn execute(self) -> anyhow::Result<Status> {
+        let seeds = self.corpus.iter().flat_map(|path| super::paths::expand(path)).map(|input| {
+            let file = input?.file;
+            anyhow::ensure!(file.exists(), "{}: there is no such file or folder", file.display());
+            Ok(file)
+        });
+        let seeds = seeds.collect::<anyhow::Result<_>>()?;
+        let matrix = self.matrix.matrix(self.matrix.llvms()?, &Matrix::ROTATING_LEVELS);
         let plan = Plan {
-            matrix: self.matrix.matrix(self.matrix.llvms()?, &Matrix::ROTATING_LEVELS),
+            matrix: Matrix { with_variants: !self.no_variants, ..matrix },
+            seeds,
+            minimize: self.minimize_corpus,
             seed: self.seed.unwrap_or_else(|| fastrand::u32(..).into()),
             time: self.time.or(self.kernels.is_none().then_some(DEFAULT_TIME)),
             kernels: self.kernels,

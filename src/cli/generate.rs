@@ -1,7 +1,7 @@
 //! `wavesmith gen`.
 
 use super::{Status, print};
-use crate::generate::{Capabilities, Recipe};
+use crate::generate::Capabilities;
 use crate::ir::print::NEWEST_LLVM;
 
 use anyhow::anyhow;
@@ -26,7 +26,7 @@ impl Gen {
     pub(super) fn execute(self) -> anyhow::Result<Status> {
         let capabilities = Capabilities { llvm_major: self.llvm };
         let write = |index| {
-            let case = Recipe::from_seed(self.seed, index).lower(&capabilities);
+            let (case, _) = crate::campaign::generated(self.seed, index, &capabilities);
             std::fs::write(
                 self.out.join(format!("{}-{index:06}.ll", self.seed)),
                 crate::ir::print::case(&case, self.llvm),

@@ -55,6 +55,7 @@ impl MatrixFlags {
             targets: chosen(&self.target, Target::all()),
             isels: chosen(&self.isel, Matrix::DEFAULT_SELECTORS),
             opts: chosen(&self.opt, default_levels.iter().copied()),
+            with_variants: true,
         }
     }
 }

@@ -41,6 +41,10 @@ fn entries(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     ensure!(depth < DEEPEST_FOLDER, "folders nest over {DEEPEST_FOLDER} deep");
     let mut entries = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     entries.retain(|entry| !store::is_hidden(entry));
+    // A campaign's folder stands for its findings.
+    if entries.iter().any(|entry| store::is_finding(entry)) {
+        entries.retain(|entry| !entry.ends_with(store::CORPUS_FOLDER));
+    }
     entries.sort();
     Ok(entries)
 }

@@ -5,7 +5,7 @@ use super::matrix::ConfigFlags;
 use super::paths::{self, Input};
 use super::{Status, complain, print, print_json};
 use crate::compile::{EnvironmentError, Llvm};
-use crate::oracle::{FileError, Judge, Judgement, KernelFile};
+use crate::oracle::{FileError, Inputs, Judge, Judgement, KernelFile};
 use crate::report;
 use crate::store::{Finding, Origin, Store};
 use crate::triage::reduce::Failing;
@@ -79,10 +79,11 @@ impl Work<'_> {
         let beside = home.as_deref().and_then(Path::parent).filter(|_| self.command.out.is_none());
         let out = beside.or(self.command.out.as_deref()).unwrap_or(Path::new("artifacts"));
         let mut judge = Judge::new(llvm);
-        let file = match KernelFile::load(judge.compiler(), &input.file, self.command.launch.as_deref(), None) {
-            Err(FileError::Environment(error)) => return Err(error.into()),
-            file => file?,
-        };
+        let file =
+            match KernelFile::load(judge.compiler(), &input.file, self.command.launch.as_deref(), Inputs::default()) {
+                Err(FileError::Environment(error)) => return Err(error.into()),
+                file => file?,
+            };
         let (store, mut known, mut saved) = (Store::open(out)?, Known::default(), Vec::new());
         for config in self.command.configs.configs(input.finding.as_ref().map(|finding| finding.config)) {
             let mut subjects = file.subjects(config);

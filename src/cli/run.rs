@@ -8,7 +8,7 @@ use crate::amdgpu::emulate::{Machine, Program, RunOptions, Stop, Traced};
 use crate::behaviour::Memory;
 use crate::compile::{Compiler, Config, Emit, Options, Outcome, Variant};
 use crate::ir::Launch;
-use crate::oracle::{KernelFile, Verdict, read_file, read_launches};
+use crate::oracle::{Inputs, KernelFile, Verdict, read_file, read_launches};
 use crate::report;
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::json;
@@ -79,7 +79,7 @@ impl Run {
 
     fn compile(&self, config: Config) -> Result<Result<Code, Halt>> {
         let (mut compiler, name) = (self.compiler()?, self.file.display());
-        let file = KernelFile::load(&mut compiler, &self.file, self.launch.as_deref(), None)?;
+        let file = KernelFile::load(&mut compiler, &self.file, self.launch.as_deref(), Inputs::UnlessStated(1))?;
         let kernel = match &self.kernel {
             Some(wanted) => file.kernels.iter().find(|kernel| kernel.name() == wanted),
             None => file.kernels.iter().min_by_key(|kernel| !kernel.is_stated(0)),

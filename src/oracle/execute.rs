@@ -4,7 +4,7 @@ use super::compare::compare;
 use super::subject::Trials;
 use super::{Agreement, Approximation, Defect, FailedRun, Judgement, MachineInstruction, Mismatch};
 use crate::amdgpu::emulate::{Bias, Byte, Machine, Program, Run, RunOptions, Stop};
-use crate::behaviour::{Expectation, Memory, Omission, Step};
+use crate::behaviour::{Expectation, Memory, Omission};
 use crate::ir::Launch;
 use std::collections::BTreeSet;
 
@@ -67,8 +67,7 @@ impl Execution<'_> {
             }
             ran = true;
             agreement.left_out.extend(&expectation.left_out);
-            let is_event = |step: &Step| *step != Step::Divergence;
-            if expectation.compared_bytes > 0 || expectation.waves.iter().flatten().any(is_event) {
+            if expectation.compares_something() {
                 agreement.lanes += launch.lanes();
             }
         }

@@ -20,6 +20,19 @@ pub enum FileError {
     Environment(#[from] EnvironmentError),
 }
 
+/// How many launches to generate for each grid.
+#[derive(Clone, Copy)]
+pub enum Inputs {
+    UnlessStated(usize),
+    Always(usize),
+}
+
+impl Default for Inputs {
+    fn default() -> Inputs {
+        Inputs::UnlessStated(generate::DEFAULT_INPUTS)
+    }
+}
+
 pub struct KernelFile {
     pub module: String,
     pub kernels: Vec<FileKernel>,
@@ -55,20 +68,28 @@ pub fn read_launches(path: &Path, bytes: &[u8]) -> Result<Vec<StatedLaunch>, Fil
 }
 
 impl KernelFile {
-    /// `launch_file` holds the launch comments if the file itself does not. `inputs` asks for that many generated
-    /// launches, even where the file states its own.
+    /// `launch_file` holds the launch comments if the file itself does not.
     pub fn load(
         compiler: &mut Compiler,
         path: &Path,
         launch_file: Option<&Path>,
-        inputs: Option<usize>,
+        inputs: Inputs,
     ) -> Result<KernelFile, FileError> {
-        let bytes = read_file(path)?;
+        KernelFile::parse(compiler, (path, &read_file(path)?), launch_file, inputs)
+    }
+
+    /// The path only names the bytes in messages.
+    pub fn parse(
+        compiler: &mut Compiler,
+        (path, bytes): (&Path, &[u8]),
+        launch_file: Option<&Path>,
+        inputs: Inputs,
+    ) -> Result<KernelFile, FileError> {
         let imported =
-            compiler.import(&bytes, &path.display().to_string())?.map_err(|error| FileError::Input(error.0))?;
+            compiler.import(bytes, &path.display().to_string())?.map_err(|error| FileError::Input(error.0))?;
         let (launch_path, launches) = match launch_file {
             Some(file) => (file, read_launches(file, &read_file(file)?)?),
-            None => (path, read_launches(path, &bytes)?),
+            None => (path, read_launches(path, bytes)?),
         };
         let in_launch_file = |message: String| FileError::Input(format!("{}:{message}", launch_path.display()));
         let is_for = |launch: &StatedLaunch, kernel: &ImportedKernel| match &kernel.wraps {
@@ -86,6 +107,7 @@ impl KernelFile {
         if imported.kernels.is_empty() {
             return Err(FileError::Input(format!("{}: the file defines no kernel and no function", path.display())));
         }
+        let (Inputs::UnlessStated(count) | Inputs::Always(count)) = inputs;
         let mut kernels = Vec::new();
         for imported in imported.kernels {
             let (mut stated, mut generated) = (Vec::new(), Vec::new());
@@ -95,11 +117,12 @@ impl KernelFile {
                 if is_whole {
                     stated.push(launch.for_kernel(kernel).map_err(|error| in_launch_file(error.to_string()))?);
                 }
-                let count = inputs.or((!is_whole).then_some(generate::DEFAULT_INPUTS));
-                generated.extend(count.map(|count| (Some(Grid::of(&launch.launch)), count)));
+                if !is_whole || matches!(inputs, Inputs::Always(_)) {
+                    generated.push((Some(Grid::of(&launch.launch)), count));
+                }
             }
             if stated.is_empty() && generated.is_empty() {
-                generated.push((None, inputs.unwrap_or(generate::DEFAULT_INPUTS)));
+                generated.push((None, count));
             }
             kernels.push(FileKernel { imported, stated, generated, cases: Mutex::default() });
         }
@@ -158,7 +181,7 @@ impl FileKernel {
 
     fn generate(&self, kernel: &Kernel, environment: Environment) -> Result<Case, String> {
         let mut launches = self.stated.clone();
-        for (seed, &(grid, count)) in (0..).zip(&self.generated).filter(|(_, (_, count))| *count > 0) {
+        for (seed, &(grid, count)) in (0..).zip(&self.generated) {
             match generate::inputs(kernel, grid, count, seed, environment) {
                 Ok(generated) => launches.extend(generated),
                 Err(NoInputs::NothingCompared { launch, .. }) => launches.push(*launch),

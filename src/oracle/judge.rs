@@ -4,6 +4,7 @@ use super::execute::{Execution, nothing_to_compare, stopped};
 use super::{Defect, Judgement, Source, Subject};
 use crate::amdgpu::code_object::{CodeObject, Identity};
 use crate::amdgpu::emulate::{Machine, Program};
+use crate::amdgpu::forms::Form;
 use crate::compile::{
     Batch, Compiler, Config, EnvironmentError, FailureKind, KernelCode, Llvm, Options, Outcome, Variant,
 };
@@ -35,11 +36,12 @@ impl Rigour {
 pub struct Judge {
     compiler: Compiler,
     machine: Machine,
+    forms: Vec<(usize, Form)>,
 }
 
 impl Judge {
     pub fn new(llvm: &Llvm) -> Judge {
-        Judge { compiler: Compiler::new(llvm), machine: Machine::default() }
+        Judge { compiler: Compiler::new(llvm), machine: Machine::default(), forms: Vec::new() }
     }
 
     pub fn llvm(&self) -> &Llvm {
@@ -48,6 +50,11 @@ impl Judge {
 
     pub fn compiler(&mut self) -> &mut Compiler {
         &mut self.compiler
+    }
+
+    /// The instructions that were compiled with coverage on, each with its kernel's index in the source.
+    pub fn take_forms(&mut self) -> Vec<(usize, Form)> {
+        std::mem::take(&mut self.forms)
     }
 
     /// Judges one kernel in a module of its own.
@@ -118,7 +125,16 @@ impl Judge {
                 _ => None,
             };
             let judgement = match &mut subjects[index] {
-                Ok(subject) => self.execute(objects.load(&code)?, &code, subject, config, rigour, same_code.is_some()),
+                Ok(subject) => match Program::new(objects.load(&code)?, &code.symbol) {
+                    Ok(program) => {
+                        let judgement = self.execute(&program, &code, subject, config, rigour, same_code.is_some());
+                        if rigour.compile.coverage {
+                            self.forms.extend(program.forms().into_iter().map(|form| (index, form)));
+                        }
+                        judgement
+                    }
+                    Err(stop) => stopped(stop, 0, 0),
+                },
                 Err(reason) => Judgement::Inconclusive((*reason).to_owned()),
             };
             judgements.push(match (judgement, complaint) {
@@ -133,19 +149,15 @@ impl Judge {
 
     fn execute(
         &mut self,
-        object: &CodeObject,
+        program: &Program,
         code: &KernelCode,
         subject: &mut Subject,
         config: Config,
         rigour: Rigour,
         has_twin: bool,
     ) -> Judgement {
-        let program = match Program::new(object, &code.symbol) {
-            Ok(program) => program,
-            Err(stop) => return stopped(stop, 0, 0),
-        };
         let (machine, global_prefix) = (&mut self.machine, code.global_prefix.as_str());
-        let mut execution = Execution { machine, program: &program, global_prefix, wave_size: config.wave_size() };
+        let mut execution = Execution { machine, program, global_prefix, wave_size: config.wave_size() };
         execution.judge(&subject.trials(config), rigour.every_seed).unwrap_or_else(|empty| match has_twin {
             // The machine code itself was compared.
             true => Judgement::Pass(empty),

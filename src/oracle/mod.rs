@@ -10,7 +10,7 @@ mod subject;
 mod verdict;
 
 pub use compare::{Difference, Mismatch, MismatchKind};
-pub use file::{FileError, FileKernel, KernelFile, read_file, read_launches};
+pub use file::{FileError, FileKernel, Inputs, KernelFile, read_file, read_launches};
 pub use judge::{Judge, Rigour};
 pub use source::Source;
 pub use subject::{Subject, environment_of};

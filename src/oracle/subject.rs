@@ -55,6 +55,11 @@ impl Subject {
         self.trials(config).expectations.iter().all(Result::is_ok)
     }
 
+    pub fn has_something_to_compare(&mut self, config: Config) -> bool {
+        self.is_defined(config)
+            && self.trials(config).expectations.iter().flatten().any(Expectation::compares_something)
+    }
+
     /// The values that one lane of the first launch computes.
     pub fn profile(&mut self, config: Config, lane: u32) -> Option<Profile> {
         let launch = self.case.launches.first()?;

@@ -1,7 +1,8 @@
 //! The closing summary of a campaign.
 
 use super::{counted, headline, table};
-use crate::campaign::{Plan, Summary};
+use crate::campaign::{CorpusCounts, Plan, Summary};
+use crate::compile::{BlockCount, BlockTotals};
 use crate::store::Finding;
 use indicatif::HumanCount;
 use serde_json::{Value, json};
@@ -25,6 +26,7 @@ pub fn text(plan: &Plan, summary: &Summary) -> String {
         rows.push([name].into_iter().chain(numbers.map(|number| HumanCount(number).to_string())).collect());
     }
     text += &table(&rows);
+    text += &reach(plan, summary);
     if !tally.inconclusive_reasons.is_empty() {
         text += "\nInconclusive:\n";
         text.extend(tally.inconclusive_reasons.iter().map(|(reason, count)| format!("  {count:>6}  {reason}\n")));
@@ -37,6 +39,41 @@ pub fn text(plan: &Plan, summary: &Summary) -> String {
         text.extend(avoidance.what.iter().map(|what| format!("      {what}\n")));
     }
     text + "\n" + &findings(&summary.findings)
+}
+
+fn reach(plan: &Plan, Summary { reach, corpus, .. }: &Summary) -> String {
+    let share = |count: BlockCount| format!("{} of {}", HumanCount(count.seen as u64), HumanCount(count.armed as u64));
+    let mut text = "\nReached:\n".to_owned();
+    for (llvm, blocks) in plan.matrix.llvms.iter().zip(&reach.blocks) {
+        text += &match blocks {
+            Ok(BlockTotals { backend: Some(backend), .. }) => {
+                format!("  {} blocks of LLVM {}'s AMDGPU backend\n", share(*backend), llvm.version())
+            }
+            Ok(BlockTotals { all, .. }) => format!("  {} blocks of all of LLVM {}\n", share(*all), llvm.version()),
+            Err(reason) => format!("  an unknown part of LLVM {}: {reason}\n", llvm.version()),
+        };
+    }
+    let instructions = reach
+        .instructions
+        .iter()
+        .map(|(target, (missed, reached))| format!("{reached} of {} on {target}", reached + missed.len()));
+    text +=
+        &format!("  modelled instructions: {} (--json names the rest)\n", instructions.collect::<Vec<_>>().join(", "));
+    text += &match reach.features_never_used.as_slice() {
+        [] => "  every feature of the generator\n".to_owned(),
+        unused => format!("  every feature of the generator but {}\n", unused.join(", ")),
+    };
+    if plan.feedback {
+        let CorpusCounts { size, added, removed, mutants, replayed, skipped_files, files_left_to_replay } = corpus;
+        text += &format!("\nCorpus: {size} kernels ({added} added, {removed} removed); {mutants} mutants tested");
+        if replayed + skipped_files + files_left_to_replay > 0 {
+            text += &format!(
+                "; {replayed} kernels replayed, {skipped_files} files unusable, {files_left_to_replay} not yet read"
+            );
+        }
+        text.push('\n');
+    }
+    text
 }
 
 pub fn findings(findings: &[(Finding, PathBuf, u64)]) -> String {
@@ -62,6 +99,13 @@ pub fn json(plan: &Plan, summary: &Summary) -> Value {
         let llvm: &crate::compile::Llvm = &plan.matrix.llvms[llvm];
         json!({ "llvm": llvm.version().to_string(), "target": target, "isel": isel, "counts": counts })
     };
+    let count = |count: BlockCount| json!({ "seen": count.seen, "of": count.armed });
+    let blocks = |totals: &Result<BlockTotals, String>| match totals {
+        Ok(totals) => json!({ "all": count(totals.all), "backend": totals.backend.map(count) }),
+        Err(reason) => json!({ "unavailable": reason }),
+    };
+    let never_reached =
+        summary.reach.instructions.iter().map(|(target, (missed, _))| (target.to_string(), json!(missed)));
     json!({
         "kernels": tally.kernels,
         "compiles": total.compiles,
@@ -74,6 +118,13 @@ pub fn json(plan: &Plan, summary: &Summary) -> Value {
         "configurations": tally.by_config.iter().map(configuration).collect::<Vec<_>>(),
         "inconclusive_reasons": tally.inconclusive_reasons,
         "avoided": summary.avoided,
+        "coverage": {
+            "blocks": summary.reach.blocks.iter().map(blocks).collect::<Vec<_>>(),
+            "forms": summary.reach.forms,
+            "instructions_never_reached": never_reached.collect::<serde_json::Map<_, _>>(),
+            "features_never_used": summary.reach.features_never_used,
+        },
+        "corpus": summary.corpus,
         "job_seconds": {
             "testing": tally.testing.as_secs_f64(),
             "new_bugs": tally.on_new_bugs.as_secs_f64(),

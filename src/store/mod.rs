@@ -1,9 +1,11 @@
 //! Findings on disk: one folder each, named by its id. A reader never sees a half-written folder or file.
 
+mod corpus;
 mod finding;
 mod lit;
 mod write_up;
 
+pub use corpus::{CORPUS_FOLDER, CorpusFolder};
 pub use finding::{FORMAT, Finding, Origin};
 pub use lit::instructions;
 
@@ -29,6 +31,7 @@ pub enum StoreError {
 
 type Result<T> = std::result::Result<T, StoreError>;
 
+#[derive(Clone)]
 pub struct Store {
     root: PathBuf,
 }
@@ -43,6 +46,10 @@ impl Store {
 
     pub fn folder(&self, id: &str) -> PathBuf {
         self.root.join(id)
+    }
+
+    pub fn corpus(&self) -> Result<CorpusFolder> {
+        CorpusFolder::open(self.root.join(CORPUS_FOLDER))
     }
 
     /// In the order of their ranks.

@@ -104,7 +104,7 @@ impl Worker {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(meter::TICK))?;
         // This path still works after the executable has been replaced by a new build.
-        let process = Command::new("/proc/self/exe")
+        let process = system::without_random_addresses(&mut Command::new("/proc/self/exe"))
             .arg0("wavesmith-llvm")
             .env(ROLE_VARIABLE, "1")
             .process_group(0)

@@ -21,6 +21,18 @@ fn checked(result: c_int) -> io::Result<c_int> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
 
+/// LLVM hashes addresses, so with random ones the same compile takes other paths, and its coverage differs.
+pub fn without_random_addresses(command: &mut Command) -> &mut Command {
+    // SAFETY: the closure makes one system call, which is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            // A sandbox may refuse, which only makes coverage noisier.
+            libc::personality(libc::ADDR_NO_RANDOMIZE as _);
+            Ok(())
+        })
+    }
+}
+
 /// Sets this process up to supervise: no core dumps, and orphans become its children.
 pub fn become_supervisor() -> io::Result<()> {
     // SAFETY: the calls get plain values and pointers to live data.
