@@ -16,6 +16,7 @@ pub struct TargetRow {
     /// The wave sizes that it can run; the first is LLVM's default.
     pub wave_sizes: &'static [u32],
     pub clocks: ClockWidths,
+    pub has_16_bit_arithmetic: bool,
 }
 
 /// How many low bits of each counter a target has. The other bits read as zero.
@@ -33,6 +34,7 @@ const ROWS: &[TargetRow] = &[
         aliases: &["kaveri"],
         wave_sizes: &[64],
         clocks: ClockWidths { cycle: 64, steady: 0 },
+        has_16_bit_arithmetic: false,
     },
     TargetRow {
         generation: 9,
@@ -40,6 +42,7 @@ const ROWS: &[TargetRow] = &[
         aliases: &[],
         wave_sizes: &[64],
         clocks: ClockWidths { cycle: 64, steady: 64 },
+        has_16_bit_arithmetic: true,
     },
     TargetRow {
         generation: 11,
@@ -47,6 +50,7 @@ const ROWS: &[TargetRow] = &[
         aliases: &[],
         wave_sizes: &[32, 64],
         clocks: ClockWidths { cycle: 20, steady: 64 },
+        has_16_bit_arithmetic: true,
     },
 ];
 

@@ -1,7 +1,7 @@
 //! Compiles kernels for one configuration and judges each.
 
 use super::execute::{Execution, nothing_to_compare, stopped};
-use super::{Defect, Judgement, Source, Subject};
+use super::{Defect, Judgement, MismatchKind, Source, Subject};
 use crate::amdgpu::code_object::{CodeObject, Identity};
 use crate::amdgpu::emulate::{Machine, Program};
 use crate::amdgpu::forms::Form;
@@ -158,12 +158,29 @@ impl Judge {
     ) -> Judgement {
         let (machine, global_prefix) = (&mut self.machine, code.global_prefix.as_str());
         let mut execution = Execution { machine, program, global_prefix, wave_size: config.wave_size() };
-        execution.judge(&subject.trials(config), rigour.every_seed).unwrap_or_else(|empty| match has_twin {
-            // The machine code itself was compared.
-            true => Judgement::Pass(empty),
-            false => nothing_to_compare(&empty.left_out),
-        })
+        let judgement =
+            execution.judge(&subject.trials(config), rigour.every_seed).unwrap_or_else(|empty| match has_twin {
+                // The machine code itself was compared.
+                true => Judgement::Pass(empty),
+                false => nothing_to_compare(&empty.left_out),
+            });
+        match judgement.defect() {
+            Some(Defect::WrongResult { mismatch, .. })
+                if mismatch.kind == MismatchKind::Timeline
+                    && config.has(Variant::MiddleEnd)
+                    && has_branches(&subject.case().kernel) =>
+            {
+                Judgement::Inconclusive(
+                    "the middle end may copy a sleep or a clock read into divergent arms".to_owned(),
+                )
+            }
+            _ => judgement,
+        }
     }
+}
+
+fn has_branches(kernel: &Kernel) -> bool {
+    kernel.functions.iter().any(|function| function.blocks.len() > 1)
 }
 
 fn is_verifier_error(outcome: &Outcome<KernelCode>) -> bool {

@@ -35,8 +35,8 @@ impl Subject {
 
     /// For an edit, which may well have made an endless loop: it gets less time to end.
     pub fn edited(case: Case) -> Subject {
-        // Ten times what the longest generated kernels need.
-        const STEPS_A_WAVE: u64 = 1 << 13;
+        // Generated loops nest two deep and run four times.
+        const STEPS_A_WAVE: u64 = 1 << 11;
         let waves = case.launches.iter().map(|launch| launch.group_count() * launch.group_lanes().div_ceil(32)).max();
         let subject = Subject::new(case);
         Subject { reference: subject.reference.with_step_limit(STEPS_A_WAVE * waves.unwrap_or(1)), ..subject }
@@ -70,7 +70,15 @@ impl Subject {
         let environment = self.reference.normalize(environment_of(config));
         let index = self.expectations.iter().position(|known| known.0 == environment).unwrap_or_else(|| {
             let launches = self.case.launches.iter().zip(&self.memories);
-            let expected = launches.map(|(launch, memory)| self.reference.run(launch, memory, environment)).collect();
+            let mut is_endless = false;
+            let run = |(launch, memory)| {
+                // One endless launch is costly enough.
+                let expected =
+                    if is_endless { Err(Unjudged::StepLimit) } else { self.reference.run(launch, memory, environment) };
+                is_endless = matches!(expected, Err(Unjudged::StepLimit));
+                expected
+            };
+            let expected = launches.map(run).collect();
             self.expectations.push((environment, expected));
             self.expectations.len() - 1
         });

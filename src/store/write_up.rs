@@ -112,6 +112,10 @@ fn assembly(out: &mut String, bad: &Listing, good: Option<&Listing>) -> fmt::Res
 
 fn blame(out: &mut String, blame: &Blame) -> fmt::Result {
     writeln!(out, "## Blame\n")?;
+    blame
+        .stand_in
+        .iter()
+        .try_for_each(|library| writeln!(out, "Measured with {}, which fails in the same way.\n", code(library)))?;
     match &blame.pass {
         Some(pass) => {
             writeln!(out, "It first fails when {} runs (`-opt-bisect-limit={}`).\n", code(&pass.name), pass.limit)?

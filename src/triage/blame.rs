@@ -1,17 +1,21 @@
 //! Where a reduced kernel fails: on which configurations, in which releases, and from which pass on.
 
 use super::Result;
+use super::facts::Family;
 use super::reduce::Failing;
 use crate::compile::{Config, Emit, Isel, Llvm, OptLevel, Options};
-use crate::ir::print;
+use crate::ir::{Kernel, print};
 use crate::oracle::{Judge, Judgement, Rigour, Subject, Verdict};
 use crate::target::Target;
 use serde::{Deserialize, Serialize};
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Blame {
+    /// The library that was asked in place of a slow `llc`, because it fails in the same way.
+    pub stand_in: Option<String>,
     pub configurations: Vec<Trial<Config>>,
     /// The other installed LLVMs, by version, on the finding's configuration.
     pub releases: Vec<Trial<String>>,
@@ -36,17 +40,31 @@ pub struct BlamedPass {
 
 /// The LLVMs that are installed under their major versions. They are looked for when first needed.
 #[derive(Default)]
-pub struct Releases(OnceLock<Vec<Llvm>>);
+pub struct Releases {
+    all: OnceLock<Vec<Llvm>>,
+    libraries: Mutex<BTreeMap<u32, Option<Llvm>>>,
+}
 
 impl Releases {
     pub fn none() -> Releases {
-        Releases(OnceLock::from(Vec::new()))
+        Releases { all: OnceLock::from(Vec::new()), ..Releases::default() }
+    }
+
+    /// For an `llc`, a library of its major version. One compile of a small kernel takes a thirtieth of the time there.
+    pub(super) fn stand_in(&self, llvm: &Llvm) -> Option<Llvm> {
+        let major = Some(llvm.version().major).filter(|_| !llvm.is_library())?;
+        let find = || {
+            let mut found =
+                [Some(major.to_string()), None].into_iter().filter_map(|choice| Llvm::find(choice.as_deref()).ok());
+            found.find(|other| other.is_library() && other.version().major == major)
+        };
+        self.libraries.lock().unwrap_or_else(PoisonError::into_inner).entry(major).or_insert_with(find).clone()
     }
 
     pub(super) fn all(&self) -> &[Llvm] {
         // Leaves room for the releases of the next years.
         let majors = print::OLDEST_LLVM..=print::NEWEST_LLVM + 6;
-        self.0.get_or_init(|| majors.filter_map(|major| Llvm::find(Some(&major.to_string())).ok()).collect())
+        self.all.get_or_init(|| majors.filter_map(|major| Llvm::find(Some(&major.to_string())).ok()).collect())
     }
 }
 
@@ -87,6 +105,21 @@ pub(super) fn first_failing(judge: &mut Judge, failing: &Failing, found: Config)
         }
     }
     Ok(found)
+}
+
+/// `first` is the first configuration that fails.
+pub(super) fn family(judge: &mut Judge, failing: &Failing, essence: &Kernel, first: Config) -> Result<Option<Family>> {
+    for family in Family::ALL.into_iter().filter(|family| family.is_in(essence)) {
+        let native = Target::all().find(|target| target.has_16_bit_arithmetic).filter(|_| family == Family::Half);
+        let Some(target) = native else { return Ok(Some(family)) };
+        let config = Config::new(target, first.isel, first.opt);
+        if !first.target.has_16_bit_arithmetic
+            && !trial((), &judge.judge_case(&failing.case, config, brief(failing))?, failing).same
+        {
+            return Ok(Some(family));
+        }
+    }
+    Ok(None)
 }
 
 pub(super) fn configurations(judge: &mut Judge, failing: &Failing, found: Config) -> Result<Vec<Trial<Config>>> {

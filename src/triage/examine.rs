@@ -5,7 +5,7 @@ use super::steering::{self, Rule, Steering, starters};
 use super::{Dossier, Investigator, Known, Rank, Result, Sighting, Signature};
 use crate::compile::{Config, EnvironmentError};
 use crate::ir::Case;
-use crate::oracle::{Judgement, Rigour};
+use crate::oracle::{Judge, Judgement, Rigour};
 
 /// Each bug that is found in a kernel is steered round to see whether another lies behind it, up to this many.
 const MOST_BUGS_IN_A_KERNEL: usize = 4;
@@ -104,42 +104,38 @@ impl Triage<'_> {
 
     /// `audited` is the bug that the failure seems to be a repeat of.
     fn investigate(&mut self, dossier: &mut Dossier, learned: &mut Steering, audited: Option<&str>) -> Result<()> {
-        let found = dossier.config;
         if !self.reduce {
             self.try_starters(dossier, learned)?;
-            if self.known.contains(&dossier.signature.id) {
+            if !self.known.contains(&dossier.signature.id) && self.investigator.confirm(dossier)? {
+                learned.variant = dossier.config.variants.iter().last();
+                self.investigator.record(dossier)?;
+            }
+            return Ok(());
+        }
+        let mut rules: Vec<Rule> = Vec::new();
+        if dossier.failing.defect.failure().is_none() && audited.is_none() {
+            let suspects = self.known.suspects(dossier.signature.rank, dossier.config);
+            rules.extend(suspects.into_iter().flat_map(|(_, bug)| bug.steering.rules.iter().cloned()));
+        }
+        let releases = self.investigator.releases;
+        // Most bugs of a build are in its release too, and a library reduces them far sooner than an llc.
+        if let Some(library) = releases.stand_in(self.investigator.judge.llvm()) {
+            let (mut copy, mut judge) = (dossier.clone(), Judge::new(&library));
+            let mut stand_in = Investigator { judge: &mut judge, releases };
+            if library.supports(copy.config).is_ok()
+                && let Some(steering) = stand_in.study(&mut copy, &rules, true)?
+                && self.investigator.record(&mut copy)?
+            {
+                (*dossier, *learned) = (copy, steering);
+                blame_if_new(&mut stand_in, dossier, learned, self.known)?;
+                dossier.blame.iter_mut().for_each(|blame| blame.stand_in = Some(library.description()));
                 return Ok(());
             }
         }
-        if !self.investigator.confirm(dossier)? {
-            return Ok(());
-        }
-
-        if self.reduce {
-            let mut rules: Vec<Rule> = Vec::new();
-            if dossier.failing.defect.failure().is_none() && audited.is_none() {
-                let suspects = self.known.suspects(dossier.signature.rank, found);
-                rules.extend(suspects.into_iter().flat_map(|(_, bug)| bug.steering.rules.iter().cloned()));
-            }
-            // The rewriting itself may crash the compiler, which would hide this failure from the reducer.
-            if let Some(steered) = steering::apply(&rules, &dossier.failing.case) {
-                let defect = &dossier.failing.defect;
-                let judgement =
-                    self.investigator.judge.judge_case(&steered, dossier.config, Rigour::to_repeat(defect))?;
-                if judgement.into_defect_like(defect).is_none() {
-                    rules.clear();
-                }
-            }
-            let essence = self.investigator.reduce(dossier, &|case| steering::apply(&rules, case))?;
-            let steer = |case| steering::apply(&rules, &case).unwrap_or(case);
-            let (judge, kernels) = (&mut *self.investigator.judge, (&dossier.original, &essence));
-            learned.rules.extend(steering::learn(judge, kernels, dossier.config, &dossier.failing.defect, &steer)?);
-        }
-        learned.variant = dossier.config.variants.iter().last();
-        if !self.known.contains(&dossier.signature.id) {
-            self.investigator.document(dossier)?;
-            let trials = dossier.blame.iter().flat_map(|blame| &blame.configurations);
-            learned.scopes.extend(trials.filter(|trial| trial.same).map(|trial| steering::Scope::from(trial.on)));
+        let Some(steering) = self.investigator.study(dossier, &rules, false)? else { return Ok(()) };
+        *learned = steering;
+        if !self.known.contains(&dossier.signature.id) && self.investigator.record(dossier)? {
+            blame_if_new(&mut self.investigator, dossier, learned, self.known)?;
         }
         Ok(())
     }
@@ -164,6 +160,20 @@ impl Triage<'_> {
             _ => None,
         })
     }
+}
+
+fn blame_if_new(
+    investigator: &mut Investigator,
+    dossier: &mut Dossier,
+    learned: &mut Steering,
+    known: &Known,
+) -> Result<()> {
+    if !known.contains(&dossier.signature.id) {
+        investigator.blame(dossier)?;
+        let trials = dossier.blame.iter().flat_map(|blame| &blame.configurations);
+        learned.scopes.extend(trials.filter(|trial| trial.same).map(|trial| steering::Scope::from(trial.on)));
+    }
+    Ok(())
 }
 
 impl Incident {

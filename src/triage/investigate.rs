@@ -1,7 +1,9 @@
 //! The expensive steps on one failure. Each improves the dossier in place, so an interruption loses nothing.
 
 use super::blame::{self, Releases};
+use super::facts::Family;
 use super::reduce::{Answer, Failing, Reducer};
+use super::steering::{self, Rule, Steering};
 use super::{Blame, Dossier, Listing, Reduction, Result, Signature};
 use crate::compile::{Config, Emit, EnvironmentError, OptLevel, Options, Outcome, Variant};
 use crate::ir::{Case, print};
@@ -13,6 +15,38 @@ pub struct Investigator<'a> {
 }
 
 impl Investigator<'_> {
+    /// Confirms and reduces a failure, and learns how to steer round it. `known` are the rules of other bugs, which
+    /// the kernel may hold too. `None` if it does not fail; a stand-in must fail with those bugs out of the way.
+    pub(super) fn study(
+        &mut self,
+        dossier: &mut Dossier,
+        mut known: &[Rule],
+        is_stand_in: bool,
+    ) -> Result<Option<Steering>> {
+        if !self.confirm(dossier)? {
+            return Ok(None);
+        }
+        if let Some(steered) = steering::apply(known, &dossier.failing.case) {
+            let defect = &dossier.failing.defect;
+            let judgement = self.judge.judge_edited([steered], dossier.config, Rigour::to_repeat(defect))?.remove(0);
+            match judgement {
+                Judgement::Pass(_) if is_stand_in => return Ok(None),
+                Judgement::Defect(other) if other.is_like(defect) => {}
+                // The rewriting itself may crash the compiler, which would hide this failure from the reducer.
+                _ => known = &[],
+            }
+        }
+        let (essence, family) = self.reduce(dossier, &|case| steering::apply(known, case))?;
+        let steer = |case| steering::apply(known, &case).unwrap_or(case);
+        let failure = (dossier.config, &dossier.failing.defect);
+        let rule = steering::learn(self.judge, (&dossier.original, &essence), family, failure, &steer)?;
+        Ok(Some(Steering {
+            rules: Vec::from_iter(rule),
+            variant: dossier.config.variants.iter().last(),
+            ..Steering::default()
+        }))
+    }
+
     /// Whether the kernel fails alone in a module. If so, drops the variants that it does not need.
     pub(super) fn confirm(&mut self, dossier: &mut Dossier) -> Result<bool> {
         let mut rigour = Rigour::to_repeat(&dossier.failing.defect);
@@ -65,8 +99,13 @@ impl Investigator<'_> {
     }
 
     /// Reduces the kernel, and gives it its final signature. A candidate must fail after `steer` has rewritten it
-    /// for the known bugs, or the reduction would slide to one of those. Returns the kernel before that rewriting.
-    pub(super) fn reduce(&mut self, dossier: &mut Dossier, steer: &dyn Fn(&Case) -> Option<Case>) -> Result<Case> {
+    /// for the known bugs, or the reduction would slide to one of those. Returns the kernel before that rewriting,
+    /// and the family that is its cause.
+    fn reduce(
+        &mut self,
+        dossier: &mut Dossier,
+        steer: &dyn Fn(&Case) -> Option<Case>,
+    ) -> Result<(Case, Option<Family>)> {
         self.shrink(dossier, steer)?;
         while self.drop_variants(dossier)? {
             self.shrink(dossier, steer)?;
@@ -79,15 +118,21 @@ impl Investigator<'_> {
                 None => dossier.failing.case = steered,
             }
         }
+        let mut family = None;
         if dossier.failing.defect.failure().is_none() {
             let first = blame::first_failing(self.judge, &dossier.failing, config)?;
+            family = blame::family(self.judge, &dossier.failing, &essence.kernel, first)?;
             // If unoptimized code is wrong too, a pass can only be what exposed the bug.
-            let pass = if first.opt == OptLevel::O0 { None } else { blame::pass(self.judge, &dossier.failing, first)? };
+            let pass = if first.opt == OptLevel::O0 || family.is_some() {
+                None
+            } else {
+                blame::pass(self.judge, &dossier.failing, first)?
+            };
             let pass = pass.as_ref().map(|pass| pass.name.as_str());
-            dossier.signature = Signature::of_reduced(&essence.kernel, &dossier.failing.defect, first, pass);
+            dossier.signature = Signature::of_reduced(&essence.kernel, family, &dossier.failing.defect, first, pass);
         }
         dossier.reduction = Reduction::Reduced;
-        Ok(essence)
+        Ok((essence, family))
     }
 
     fn shrink(&mut self, dossier: &mut Dossier, steer: &dyn Fn(&Case) -> Option<Case>) -> Result<()> {
@@ -115,20 +160,24 @@ impl Investigator<'_> {
         if finished { Ok(()) } else { Err(EnvironmentError::Interrupted) }
     }
 
-    /// Adds what a reader needs beyond the kernel: the blame, the assembly, and a crash's stack.
-    pub(super) fn document(&mut self, dossier: &mut Dossier) -> Result<()> {
+    /// Takes the evidence afresh, with a crash's stack and the wrong assembly. Returns whether the kernel still fails.
+    pub(super) fn record(&mut self, dossier: &mut Dossier) -> Result<bool> {
         let (failing, config) = (&mut dossier.failing, dossier.config);
         let mut rigour = Rigour::to_repeat(&failing.defect);
         (rigour.compile.symbolize, rigour.compile.fresh_process) = (true, true);
         // The last candidate may have shared its module, and had a shorter time limit.
-        match self.judge.judge_case(&failing.case, config, rigour)?.into_defect_like(&failing.defect) {
-            Some(defect) => failing.defect = defect,
-            None => dossier.reduction = Reduction::Flaky,
-        }
+        let Some(defect) = self.judge.judge_case(&failing.case, config, rigour)?.into_defect_like(&failing.defect)
+        else {
+            dossier.reduction = Reduction::Flaky;
+            return Ok(false);
+        };
+        failing.defect = defect;
         dossier.bad = listing(self.judge, &failing.case, config, None)?;
-        if dossier.reduction != Reduction::Reduced {
-            return Ok(());
-        }
+        Ok(true)
+    }
+
+    pub(super) fn blame(&mut self, dossier: &mut Dossier) -> Result<()> {
+        let (failing, config) = (&dossier.failing, dossier.config);
         let blame = dossier.blame.insert(Blame::default());
         blame.pass = blame::pass(self.judge, failing, config)?;
         blame.configurations = blame::configurations(self.judge, failing, config)?;

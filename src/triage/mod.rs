@@ -3,6 +3,7 @@
 mod blame;
 mod dossier;
 mod examine;
+mod facts;
 mod investigate;
 mod known;
 mod operation;

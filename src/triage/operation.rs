@@ -1,8 +1,6 @@
 //! What an instruction is called in ids, titles and steering rules, and how likely it is to be the point of a kernel.
 
-use crate::ir::{
-    BinaryOp, CastOp, Function, Instruction, IntPredicate, Intrinsic, IntrinsicKind, Op, Scalar, Space, Type,
-};
+use crate::ir::{BinaryOp, CastOp, Function, Instruction, Intrinsic, IntrinsicKind, Op, Scalar, Space, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Salience {
@@ -12,14 +10,11 @@ pub enum Salience {
     Common,
     Notable,
     Special,
-    /// It explains a failure whatever else remains.
-    Dominant,
 }
 
-pub fn salience(function: &Function, instruction: &Instruction) -> Salience {
+pub fn salience(instruction: &Instruction) -> Salience {
     use BinaryOp::*;
     match instruction.op {
-        _ if is_signed_odd_width(function, instruction) => Salience::Dominant,
         Op::Gep(_) | Op::ExtractValue(_) | Op::InsertValue(_) | Op::Cast(CastOp::Bitcast) => Salience::Plumbing,
         Op::Intrinsic(Intrinsic::WorkitemIdX | Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => Salience::Plumbing,
         Op::Intrinsic(intrinsic) if intrinsic.kind() == IntrinsicKind::LaunchConstant => Salience::Plumbing,
@@ -34,30 +29,7 @@ pub fn salience(function: &Function, instruction: &Instruction) -> Salience {
     }
 }
 
-/// Legalization turns every signed operation on such a type into the same extension, so their bugs are shared.
-pub const SIGNED_ODD_WIDTH: &str = "signed odd-width operation over 32 bits";
-
-fn is_signed_odd_width(function: &Function, instruction: &Instruction) -> bool {
-    use Intrinsic::*;
-    let is_signed = match instruction.op {
-        Op::Binary(op) => matches!(op, BinaryOp::AShr | BinaryOp::SDiv | BinaryOp::SRem),
-        Op::Cast(op) => matches!(op, CastOp::SExt | CastOp::SiToFp),
-        Op::ICmp(predicate) => predicate >= IntPredicate::Sgt,
-        Op::Intrinsic(op) => {
-            matches!(op, Abs | Smax | Smin | Scmp | SaddSat | SsubSat | SshlSat | SmulFix | SmulFixSat)
-                || matches!(op, SaddWithOverflow | SsubWithOverflow | SmulWithOverflow)
-        }
-        _ => false,
-    };
-    let is_odd = |ty: &Type| matches!(ty.scalar(), Some(Scalar::Int(bits @ 33..)) if !bits.is_power_of_two());
-    let mut types = instruction.operands.iter().map(|operand| function.type_of(operand));
-    is_signed && (types.any(is_odd) || is_odd(&function.types[instruction.id.index()]))
-}
-
-pub fn name(function: &Function, instruction: &Instruction) -> String {
-    if is_signed_odd_width(function, instruction) {
-        return SIGNED_ODD_WIDTH.to_owned();
-    }
+pub fn name(instruction: &Instruction) -> String {
     let keyword = match &instruction.op {
         Op::AtomicRmw(op, _) => return format!("atomicrmw {}", op.keyword()),
         Op::Binary(op) => op.keyword(),

@@ -4,11 +4,11 @@
 //! or else the selector, and by the most salient operations that remain. Nothing in a key depends on the seed, the
 //! input, the names of values or LLVM's version.
 
+use super::facts::{Facts, Family};
 use super::operation::{self, Salience};
 use crate::amdgpu::emulate::Rule;
 use crate::compile::{Config, FailureKind, Isel};
-use crate::ir::cfg::Cfg;
-use crate::ir::uniformity::Uniformity;
+
 use crate::ir::{Function, FunctionId, Instruction, IntrinsicKind, Kernel, Op, Scalar, Type};
 use crate::oracle::{Defect, Verdict};
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,7 @@ impl Signature {
     }
 
     /// `None` for a defect that the compiler did not notice.
-    pub fn of_crash(defect: &Defect, config: Config) -> Option<Signature> {
+    fn of_crash(defect: &Defect, config: Config) -> Option<Signature> {
         defect.failure().map(|failure| Signature::new(defect, config, failure.key.clone(), failure.title.clone()))
     }
 
@@ -69,31 +69,44 @@ impl Signature {
     }
 
     /// `config` is the first in a fixed order that fails, and `pass` the one to blame there.
-    pub fn of_reduced(kernel: &Kernel, defect: &Defect, config: Config, pass: Option<&str>) -> Signature {
-        Signature::of_crash(defect, config).unwrap_or_else(|| {
-            let selector = if config.isel == Isel::Sdag { "SelectionDAG" } else { "GlobalISel" };
-            let (place, preposition) = pass.map_or((selector, "with"), |pass| (pass, "after"));
-            let place: String = config.variants.iter().fold(place.to_owned(), |place, it| format!("{place} +{it}"));
-            let (cause, symptom) = (cause(kernel, defect), defect.symptom());
-            let (key, title) = match defect {
-                Defect::IllegalExecution { rule, .. } if !follows_from_a_wrong_value(*rule) => {
-                    (format!("{rule:?} | {place}"), format!("{symptom}, {preposition} {place}"))
-                }
-                Defect::DebugInfoChangesCode => {
-                    (format!("debug info | {place}"), format!("{symptom} {preposition} {place}"))
-                }
-                Defect::IllegalExecution { .. } => (
-                    format!("wrong code | {place} | {cause}"),
-                    format!("wrong code from {cause} {preposition} {place}: {symptom}"),
-                ),
-                _ => {
-                    (format!("wrong code | {place} | {cause}"), format!("{symptom} from {cause} {preposition} {place}"))
-                }
-            };
-            Signature::new(defect, config, key, title)
-        })
+    pub(super) fn of_reduced(
+        kernel: &Kernel,
+        family: Option<Family>,
+        defect: &Defect,
+        config: Config,
+        pass: Option<&str>,
+    ) -> Signature {
+        let is_one_of =
+            |words: &[&str]| pass.is_some_and(|pass| words.iter().any(|word| pass.to_lowercase().contains(word)));
+        let shared = family.map(|family| family.name().to_owned()).or_else(|| addressing(kernel, defect));
+        let pass = pass.filter(|_| shared.is_none() && !is_one_of(ANNOTATING_PASSES));
+        let cause = shared
+            .unwrap_or_else(|| if is_one_of(OPERAND_FOLDING_PASSES) { operand_kind(kernel) } else { cause(kernel) });
+
+        let selector = if config.isel == Isel::Sdag { "SelectionDAG" } else { "GlobalISel" };
+        let (place, preposition) = pass.map_or((selector, "with"), |pass| (pass, "after"));
+        let place: String = config.variants.iter().fold(place.to_owned(), |place, it| format!("{place} +{it}"));
+        let (symptom, wrong_code) = (defect.symptom(), format!("wrong code | {place} | {cause}"));
+        let (key, title) = match defect {
+            Defect::IllegalExecution { rule, .. } if !follows_from_a_wrong_value(*rule) => {
+                (format!("{rule:?} | {place}"), format!("{symptom}, {preposition} {place}"))
+            }
+            Defect::DebugInfoChangesCode => {
+                (format!("debug info | {place}"), format!("{symptom} {preposition} {place}"))
+            }
+            Defect::IllegalExecution { .. } => {
+                (wrong_code, format!("wrong code from {cause} {preposition} {place}: {symptom}"))
+            }
+            _ => (wrong_code, format!("{symptom} from {cause} {preposition} {place}")),
+        };
+        Signature::new(defect, config, key, title)
     }
 }
+
+/// Parts of the names of passes that only mark the IR for the selector, which is then to blame.
+const ANNOTATING_PASSES: &[&str] = &["annotate"];
+/// These fold an operand into whichever instruction uses it, so that instruction says little.
+const OPERAND_FOLDING_PASSES: &[&str] = &["sdwa", "dpp"];
 
 /// Whether the same bug could have shown as a wrong result, had its value not been an address or a condition.
 fn follows_from_a_wrong_value(rule: Rule) -> bool {
@@ -103,54 +116,52 @@ fn follows_from_a_wrong_value(rule: Rule) -> bool {
     )
 }
 
+fn instructions(kernel: &Kernel) -> impl Iterator<Item = (&Function, &Instruction)> {
+    kernel.functions.iter().flat_map(|function| function.instructions().map(move |it| (function, it)))
+}
+
+/// A stray access in a kernel that computes nothing but addresses, whether it loads, stores or updates.
+fn addressing(kernel: &Kernel, defect: &Defect) -> Option<String> {
+    let is_stray = matches!(
+        defect,
+        Defect::IllegalExecution { rule: Rule::OutsideBuffer | Rule::OutsideLds | Rule::OutsideScratch, .. }
+    );
+    let is_plain = |it: &Instruction| it.address_operand().is_some() || operation::salience(it) <= Salience::Common;
+    // The result goes to global memory in any case.
+    let space = instructions(kernel)
+        .filter_map(|(function, it)| operation::space(function, it))
+        .min_by_key(|&space| space == "global");
+    space.filter(|_| is_stray && kernel.instructions().all(is_plain)).map(|space| format!("{space} addressing"))
+}
+
+fn operand_kind(kernel: &Kernel) -> String {
+    let has_floats = instructions(kernel)
+        .any(|(function, it)| matches!(operation::working_type(function, it).scalar(), Some(Scalar::Float(_))));
+    if has_floats { "a float operand" } else { "an integer operand" }.to_owned()
+}
+
 /// The part of a reduced kernel that is the same however the bug was met.
-fn cause(kernel: &Kernel, defect: &Defect) -> String {
-    let all = kernel.functions.iter().flat_map(|function| function.instructions().map(move |it| (function, it)));
-    let all: Vec<(&Function, &Instruction)> = all.collect();
-    let most = all.iter().map(|&(function, it)| operation::salience(function, it)).max().unwrap_or(Salience::Plumbing);
-    if most == Salience::Dominant {
-        return format!("a {}", operation::SIGNED_ODD_WIDTH);
-    }
-    let shapes_control = |instruction: &Instruction| match instruction.op {
+fn cause(kernel: &Kernel) -> String {
+    let needs_its_blocks = |instruction: &Instruction| match instruction.op {
         Op::Intrinsic(intrinsic) => intrinsic.kind() == IntrinsicKind::CrossLane,
         _ => matches!(instruction.op, Op::Call(_) | Op::CallIndirect | Op::Alloca { .. }),
     };
     // Around a phi that matters, other operations are only there to keep its blocks alive.
-    if let Some(shape) = control_shape(kernel).filter(|_| !all.iter().any(|(_, it)| shapes_control(it))) {
+    if let Some(shape) = phi_shape(kernel).filter(|_| !kernel.instructions().any(needs_its_blocks)) {
         return shape.to_owned();
     }
-    let only_addresses = all.iter().all(|&(function, instruction)| {
-        instruction.address_operand().is_some() || operation::salience(function, instruction) <= Salience::Common
-    });
-    let spaces = all.iter().filter_map(|&(function, instruction)| operation::space(function, instruction));
-    let names: BTreeSet<String> = match defect {
-        Defect::IllegalExecution { rule: Rule::OutsideBuffer | Rule::OutsideLds | Rule::OutsideScratch, .. }
-            if only_addresses =>
-        {
-            // The result goes to global memory in any case.
-            let space = spaces.min_by_key(|&space| space == "global").unwrap_or("global");
-            return format!("{space} addressing");
-        }
-        _ => all
-            .iter()
-            .filter(|&&(function, it)| operation::salience(function, it) == most)
-            .map(|&(function, it)| describe(function, it))
-            .collect(),
-    };
-    if names.is_empty() { "control flow".to_owned() } else { Vec::from_iter(names).join(", ") }
+    let Some(most) = kernel.instructions().map(operation::salience).max() else { return "control flow".to_owned() };
+    let salient = instructions(kernel).filter(|(_, instruction)| operation::salience(instruction) == most);
+    Vec::from_iter(BTreeSet::from_iter(salient.map(|(function, instruction)| describe(function, instruction))))
+        .join(", ")
 }
 
-/// How values cross the entry function's branches, if they do.
-fn control_shape(kernel: &Kernel) -> Option<&'static str> {
-    let function = kernel.entry();
-    let uniformity = Uniformity::new(kernel, FunctionId(0), &Cfg::new(function));
-    if function.instructions().any(|instruction| uniformity.leaves_divergent_loop(instruction.id)) {
-        return Some("a value that leaves a divergent loop");
-    }
+fn phi_shape(kernel: &Kernel) -> Option<&'static str> {
+    let (function, facts) = (kernel.entry(), Facts::new(kernel, FunctionId(0)));
     let blocks = function.block_ids().zip(&function.blocks);
     let phis =
         blocks.flat_map(|(id, block)| block.instructions.iter().filter(|it| it.is_phi()).map(move |phi| (id, phi)));
-    let shape = |(block, phi): (_, &Instruction)| match uniformity.is_divergent_join(block) {
+    let shape = |(block, phi): (_, &Instruction)| match facts.uniformity.is_divergent_join(block) {
         true => 0,
         false => 1 + usize::from(function.types[phi.id.index()] != Type::I1),
     };
@@ -169,7 +180,7 @@ fn describe(function: &Function, instruction: &Instruction) -> String {
         _ => None,
     };
     let shape = (matches!(ty, Type::Vector(..)) && !carries_any_type).then_some("vector");
-    let name = operation::name(function, instruction);
+    let name = operation::name(instruction);
     let words = [operation::space(function, instruction), class, shape, Some(name.as_str())];
     words.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

@@ -2,9 +2,10 @@
 
 use super::{Pattern, Remedy, Rule, apply};
 use crate::compile::{Config, Isel};
-use crate::ir::{Case, FunctionId, Op};
+use crate::ir::{Case, FunctionId, Instruction, Op};
 use crate::oracle::{Defect, Judge, Judgement, Rigour};
 use crate::triage::Result;
+use crate::triage::facts::Family;
 use crate::triage::operation::{Salience, salience};
 use serde::Deserialize;
 use std::cmp::Reverse;
@@ -39,45 +40,57 @@ impl Judgement {
     }
 }
 
-/// `steer` rewrites a kernel for the bugs that were known before.
-pub fn learn(
+/// `steer` rewrites a kernel for the bugs that were known before. `family` is the bug's cause, if it has one.
+pub(in crate::triage) fn learn(
     judge: &mut Judge,
     (original, reduced): (&Case, &Case),
-    config: Config,
-    defect: &Defect,
+    family: Option<Family>,
+    (config, defect): (Config, &Defect),
     steer: &dyn Fn(Case) -> Case,
 ) -> Result<Option<Rule>> {
     let mut suspects = Vec::new();
     for (id, function) in (0..).map(FunctionId).zip(&reduced.kernel.functions) {
-        suspects.extend(function.instructions().map(|instruction| (salience(function, instruction), id, instruction)));
+        suspects.extend(function.instructions().map(|instruction| (salience(instruction), id, instruction)));
     }
     suspects.retain(|(salience, _, it)| *salience > Salience::Plumbing && !matches!(it.op, Op::Alloca { .. }));
     suspects.reverse();
     suspects.sort_by_key(|suspect| Reverse(suspect.0));
     suspects.truncate(MOST_SUSPECTS);
 
+    let remedies = [Remedy::Hide, Remedy::Remove];
     for case in [original, reduced] {
-        for peers in suspects.chunk_by(|a, b| a.0 == b.0) {
-            // Values keep their ids in a reduction, so what the two kernels have in common can be read off.
-            let patterns = peers.iter().filter_map(|&(_, function, instruction)| {
-                let essence = Pattern::of(&reduced.kernel, function, instruction.id)?;
-                let name = &reduced.kernel.functions[function.index()].name;
-                let home = case.kernel.functions.iter().position(|function| function.name == *name)?;
-                let mut pattern = Pattern::of(&case.kernel, FunctionId(home as u32), instruction.id)?;
-                pattern.traits.retain(|it| essence.traits.contains(it));
-                Some(pattern)
-            });
-            let patterns: Vec<Pattern> = patterns.collect();
-            for remedy in [Remedy::Hide, Remedy::Remove] {
-                let rules: Vec<Rule> =
-                    patterns.iter().map(|pattern| Rule { pattern: pattern.clone(), remedy }).collect();
-                let cured = rules.iter().map(|rule| steer(apply([rule], case).unwrap_or_else(|| case.clone())));
-                let judgements = judge.judge_edited(cured, config, Rigour::to_repeat(defect))?;
-                if let Some(index) = judgements.iter().position(|judgement| judgement.is_rid_of(defect)) {
-                    return Ok(Some(rules[index].clone()));
-                }
+        let whole_family = family
+            .into_iter()
+            .flat_map(|it| remedies.map(|remedy| vec![Rule { pattern: Pattern::of_family(it), remedy }]));
+        let by_salience = suspects.chunk_by(|a, b| a.0 == b.0).flat_map(|peers| {
+            remedies
+                .map(|remedy| peers.iter().filter_map(|&suspect| rule_for(suspect, remedy, case, reduced)).collect())
+        });
+        for rules in whole_family.chain(by_salience) {
+            let cured = rules.iter().map(|rule| steer(apply([rule], case).unwrap_or_else(|| case.clone())));
+            let judgements = judge.judge_edited(cured, config, Rigour::to_repeat(defect))?;
+            if let Some(index) = judgements.iter().position(|judgement| judgement.is_rid_of(defect)) {
+                return Ok(Some(rules[index].clone()));
             }
         }
     }
     Ok(None)
+}
+
+/// Values keep their ids in a reduction, so what an instruction has in common in both kernels can be read off.
+fn rule_for(
+    (salience, function, instruction): (Salience, FunctionId, &Instruction),
+    remedy: Remedy,
+    case: &Case,
+    reduced: &Case,
+) -> Option<Rule> {
+    let name = &reduced.kernel.functions[function.index()].name;
+    let home = case.kernel.functions.iter().position(|function| function.name == *name)?;
+    let mut pattern = Pattern::of(&case.kernel, FunctionId(home as u32), instruction.id)?;
+    // Removing every `icmp` or `store` of some type would cure any bug, so such a rule starts as narrow as it can.
+    if remedy == Remedy::Hide || salience == Salience::Special && !instruction.is_phi() {
+        let essence = Pattern::of(&reduced.kernel, function, instruction.id)?;
+        pattern.traits.retain(|it| essence.traits.contains(it));
+    }
+    Some(Rule { pattern, remedy })
 }

@@ -7,7 +7,7 @@ mod learn;
 mod pattern;
 mod remedy;
 
-pub use learn::{Starter, learn, starters};
+pub(super) use learn::{learn, starters};
 pub use pattern::Pattern;
 pub use remedy::Remedy;
 
@@ -73,7 +73,11 @@ impl Steering {
         }
         self.scopes.extend(&other.scopes);
         for new in &other.rules {
-            let is_alike = |old: &&mut Rule| old.remedy == new.remedy && old.pattern.operation == new.pattern.operation;
+            let is_alike = |old: &&mut Rule| {
+                old.remedy == new.remedy
+                    && old.pattern.operation == new.pattern.operation
+                    && (new.pattern.operation.is_some() || old.pattern == new.pattern)
+            };
             match self.rules.iter_mut().find(is_alike) {
                 Some(old) => old.pattern.traits.retain(|it| new.pattern.traits.contains(it)),
                 None => self.rules.push(new.clone()),

@@ -1,5 +1,6 @@
 //! The two ways to disarm an instruction.
 
+use crate::ir::cfg::Cfg;
 use crate::ir::edit::Cursor;
 use crate::ir::{
     BinaryOp, CastOp, Constant, Function, FunctionId, IntPredicate, Intrinsic, Kernel, Op, Operand, Scalar, Type,
@@ -26,8 +27,14 @@ impl fmt::Display for Remedy {
 }
 
 pub(super) fn apply(kernel: &mut Kernel, id: FunctionId, matches: &[(ValueId, Remedy)]) {
-    let mut veil = None;
+    let (mut veil, cfg) = (None, Cfg::new(&kernel.functions[id.index()]));
     for &(value, remedy) in matches {
+        // Without its phi a loop would not end.
+        let function = &kernel.functions[id.index()];
+        let is_in_a_loop =
+            || function.before(value).is_some_and(|place| cfg.cycles_around(place.block).next().is_some());
+        let is_loop_phi = function.instruction(value).is_some_and(|it| it.is_phi()) && is_in_a_loop();
+        let remedy = if is_loop_phi { Remedy::Hide } else { remedy };
         if remedy == Remedy::Hide && veil.is_none() {
             kernel
                 .functions
