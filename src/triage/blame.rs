@@ -110,12 +110,12 @@ pub(super) fn first_failing(judge: &mut Judge, failing: &Failing, found: Config)
 /// `first` is the first configuration that fails.
 pub(super) fn family(judge: &mut Judge, failing: &Failing, essence: &Kernel, first: Config) -> Result<Option<Family>> {
     for family in Family::ALL.into_iter().filter(|family| family.is_in(essence)) {
-        let native = Target::all().find(|target| target.has_16_bit_arithmetic).filter(|_| family == Family::Half);
-        let Some(target) = native else { return Ok(Some(family)) };
-        let config = Config::new(target, first.isel, first.opt);
-        if !first.target.has_16_bit_arithmetic
-            && !trial((), &judge.judge_case(&failing.case, config, brief(failing))?, failing).same
-        {
+        let is_confined = match family.control(first) {
+            Some(control) if control == first || judge.llvm().supports(control).is_err() => false,
+            Some(control) => !trial((), &judge.judge_case(&failing.case, control, brief(failing))?, failing).same,
+            None => true,
+        };
+        if is_confined {
             return Ok(Some(family));
         }
     }

@@ -108,7 +108,6 @@ impl Triage<'_> {
             self.try_starters(dossier, learned)?;
             if !self.known.contains(&dossier.signature.id) && self.investigator.confirm(dossier)? {
                 learned.variant = dossier.config.variants.iter().last();
-                self.investigator.record(dossier)?;
             }
             return Ok(());
         }

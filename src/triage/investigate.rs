@@ -118,7 +118,7 @@ impl Investigator<'_> {
                 None => dossier.failing.case = steered,
             }
         }
-        let mut family = None;
+        let mut family = Some(Family::BFloat).filter(|family| family.is_in(&essence.kernel));
         if dossier.failing.defect.failure().is_none() {
             let first = blame::first_failing(self.judge, &dossier.failing, config)?;
             family = blame::family(self.judge, &dossier.failing, &essence.kernel, first)?;

@@ -9,6 +9,8 @@ pub enum Salience {
     Access,
     Common,
     Notable,
+    /// Shifts and masks around it only narrow its operands.
+    Multiply,
     Special,
 }
 
@@ -24,7 +26,8 @@ pub fn salience(instruction: &Instruction) -> Salience {
             Salience::Common
         }
         Op::Freeze | Op::ExtractElement | Op::InsertElement | Op::Shuffle(_) => Salience::Common,
-        Op::Binary(Mul | Shl | LShr | AShr) | Op::ICmp(_) | Op::Select => Salience::Notable,
+        Op::Binary(Mul) => Salience::Multiply,
+        Op::Binary(Shl | LShr | AShr) | Op::ICmp(_) | Op::Select => Salience::Notable,
         _ => Salience::Special,
     }
 }

@@ -152,8 +152,13 @@ fn cause(kernel: &Kernel) -> String {
     }
     let Some(most) = kernel.instructions().map(operation::salience).max() else { return "control flow".to_owned() };
     let salient = instructions(kernel).filter(|(_, instruction)| operation::salience(instruction) == most);
-    Vec::from_iter(BTreeSet::from_iter(salient.map(|(function, instruction)| describe(function, instruction))))
-        .join(", ")
+    let salient: Vec<_> = salient.collect();
+    let mut names: BTreeSet<String> = salient.iter().map(|(_, instruction)| operation::name(instruction)).collect();
+    // An idiom of several operations is matched alike for every type.
+    if names.len() == 1 || most < Salience::Special {
+        names = salient.iter().map(|(function, instruction)| describe(function, instruction)).collect();
+    }
+    Vec::from_iter(names).join(", ")
 }
 
 fn phi_shape(kernel: &Kernel) -> Option<&'static str> {

@@ -211,15 +211,20 @@ impl<'a> Stack<'a> {
 /// Reads `unable to legalize instruction: %9:_(s32) = G_FOO %8:_ (in function: f)` and its kin.
 fn global_isel(text: &str) -> String {
     let text = text.split(" (in function: ").next().unwrap_or_default();
-    // The translator quotes an IR instruction, after its opcode.
+    // The translator refuses a type, such as bfloat, whatever the operation. Only calls have reasons of their own.
     if let Some(what) = text.strip_prefix("unable to translate ") {
         let opcode = what.split(": '").next().unwrap_or_default().trim_start_matches("instruction: ");
-        let intrinsic = capture(pattern!(r"@(llvm(?:\.[a-z_]+)+)(?:\.[a-z]+[0-9][a-z0-9]*)*\("), what);
-        return format!("GlobalISel: unable to translate {}", intrinsic.map_or_else(|| phrase(opcode), String::from));
+        let is_operation = what.starts_with("instruction: ") && (opcode != "call" || what.contains("@llvm."));
+        return format!(
+            "GlobalISel: unable to translate {}",
+            if is_operation { "an operation".into() } else { phrase(opcode) }
+        );
     }
     let start = pattern!(r": (?:[%$]|(?:[a-z-]+ )*[A-Z][A-Z0-9]*_[A-Z][A-Za-z0-9_]*(?: |$)|COPY|PHI)").find(text);
     match start.and_then(|start| Some((&text[..start.start()], Operation::of_instruction(&text[start.start()..])?))) {
-        Some((complaint, operation)) => {
+        Some((complaint, mut operation)) => {
+            // A rule that is missing for scalars is missing for vectors of them too.
+            operation.class.take_if(|_| complaint.contains("legalize"));
             format!("GlobalISel: {} {operation}", phrase(complaint.trim_end_matches(&operation.name)))
         }
         // What follows a colon is a signature or a type.
