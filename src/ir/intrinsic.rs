@@ -57,14 +57,17 @@ impl Intrinsic {
     /// The name of [`Intrinsic::Ldexp`] before LLVM 17.
     pub const OLD_LDEXP: &str = "amdgcn.ldexp";
 
-    /// The oldest generation of targets that has an instruction for it, where it cannot be expanded.
-    pub fn first_generation(self) -> u32 {
+    /// The generations of targets that have an instruction for it, where it cannot be expanded.
+    pub fn generations(self) -> std::ops::RangeInclusive<u32> {
         use Intrinsic::*;
         match self {
-            MovDpp | UpdateDpp | DsPermute | DsBpermute => 8,
-            MovDpp8 | Permlane16 | Permlanex16 => 10,
-            Permlane64 => 11,
-            _ => 0,
+            MovDpp | UpdateDpp | DsPermute | DsBpermute | Perm => 8..=u32::MAX,
+            SMemrealtime => 8..=10,
+            SMemtime | FmadFtz => 0..=10,
+            Sdot2 | Udot2 => 10..=10,
+            MovDpp8 | Permlane16 | Permlanex16 | FmaLegacy | Fdot2 | Sdot4 | Udot4 | Sdot8 | Udot8 => 10..=u32::MAX,
+            Permlane64 | Sudot4 | Sudot8 => 11..=u32::MAX,
+            _ => 0..=u32::MAX,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Kernels, functions, blocks and globals.
 
-use super::{Constant, Flags, Instruction, Launch, Op, Operand, Space, Terminator, Type};
+use super::{Constant, Flags, Instruction, Intrinsic, Launch, Op, Operand, Space, Terminator, Type};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -52,9 +52,16 @@ impl Kernel {
         self.functions.iter().flat_map(Function::instructions)
     }
 
-    /// Whether a target of this generation has every intrinsic that the kernel calls.
+    /// An intrinsic that the kernel calls, and that a target of this generation does not have.
+    pub fn intrinsic_lacking_on(&self, generation: u32) -> Option<Intrinsic> {
+        self.instructions().find_map(|instruction| match instruction.op {
+            Op::Intrinsic(intrinsic) if !intrinsic.generations().contains(&generation) => Some(intrinsic),
+            _ => None,
+        })
+    }
+
     pub fn suits(&self, generation: u32) -> bool {
-        self.instructions().all(|it| !matches!(it.op, Op::Intrinsic(name) if name.first_generation() > generation))
+        self.intrinsic_lacking_on(generation).is_none()
     }
 
     /// The number of instructions as LLVM counts them, terminators included.

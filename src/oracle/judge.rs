@@ -116,7 +116,13 @@ impl Judge {
             let code = match outcome.product() {
                 Ok(code) => code,
                 Err(outcome) => {
-                    judgements.push(not_compiled(outcome));
+                    let kernel = subjects[index].as_ref().ok().map(|subject| &subject.case().kernel);
+                    judgements.push(match kernel.and_then(|it| it.intrinsic_lacking_on(config.target.generation)) {
+                        Some(lacking) => {
+                            Judgement::Inconclusive(format!("{} has no llvm.{}", config.target, lacking.name()))
+                        }
+                        None => not_compiled(outcome),
+                    });
                     continue;
                 }
             };
