@@ -14,7 +14,11 @@ impl Compiler {
     pub fn assemble(&mut self, text: &str, config: Config) -> Result<Outcome<Vec<u8>>, EnvironmentError> {
         let library = self.llvm.library()?;
         let config = Config { isel: Isel::Sdag, ..config };
-        let module = as_module(text.strip_prefix('\u{FEFF}').unwrap_or(text));
+        // The configuration has the last word on the target, however the text spells it.
+        let lines = text.trim_start_matches('\u{FEFF}').lines();
+        let lines: Vec<&str> =
+            lines.map(|line| if line.trim().starts_with(".amdgcn_target") { "" } else { line }).collect();
+        let module = as_module(&lines.join("\n"));
         let run =
             library.tool.generate(module.as_bytes(), config, library.spelling, Product::Object, &Options::default())?;
         Ok(match run.outcome {

@@ -41,6 +41,9 @@ pub enum TripleSpelling {
     /// `amdgcn-amd-amdhsa`, as in every release up to 22.
     #[default]
     Amdgcn,
+    /// The same with its fourth part. `llvm-mc` adds that part, and then refuses assembly that lacks it, so an `llc`
+    /// that makes its objects by way of assembly works only with this spelling.
+    AmdgcnInFull,
     /// `amdgpu9.00-amd-amdhsa`, with the processor's version in it.
     Versioned,
 }
@@ -163,6 +166,7 @@ impl TripleSpelling {
     pub fn triple(self, target: Target) -> String {
         match self {
             TripleSpelling::Amdgcn => "amdgcn-amd-amdhsa".into(),
+            TripleSpelling::AmdgcnInFull => "amdgcn-amd-amdhsa-unknown".into(),
             TripleSpelling::Versioned => {
                 let version = target.name.trim_start_matches("gfx");
                 let (major, rest) = version.split_at(version.len() - 2);

@@ -87,6 +87,8 @@ impl Tool {
         options: &Options,
     ) -> Result<Run, EnvironmentError> {
         let object = product == Product::Object;
+        let spelling =
+            if object && spelling == TripleSpelling::Amdgcn { TripleSpelling::AmdgcnInFull } else { spelling };
         let mut checks: Vec<String> = options.verify.then(|| "-verify-machineinstrs".into()).into_iter().collect();
         checks.extend(options.bisect_limit.map(|limit| format!("-opt-bisect-limit={limit}")));
         let coverage = self.coverage.get().filter(|_| options.coverage);
