@@ -20,6 +20,8 @@ mod steps;
 mod values;
 
 #[cfg(test)]
+pub(crate) mod specimens;
+#[cfg(test)]
 mod tests;
 
 pub use inputs::{DEFAULT_INPUTS, Grid, NoInputs, inputs};

@@ -28,7 +28,7 @@ pub fn add_flags(case: &mut Case, seed: u64, capabilities: &Capabilities) {
     for instruction in entry.instructions() {
         let ty = &entry.types[instruction.id.index()];
         for flag in (possible_flags(&instruction.op) - instruction.flags).iter() {
-            if capabilities.llvm_major >= flag_since(flag, &instruction.op, ty) && is_chosen() {
+            if capabilities.since(flag_since(flag, &instruction.op, ty)) && is_chosen() {
                 trials.push((instruction.id, flag, add_twin(&mut probed.functions[0], instruction, flag)));
             }
         }

@@ -1,8 +1,6 @@
 //! Withdraws the promises that an edit may have broken.
 
-use crate::ir::cfg::Cfg;
-use crate::ir::uniformity::Uniformity;
-use crate::ir::{Flags, Function, FunctionId, Instruction, Kernel, Metadata, Op, Operand, ValueAttribute};
+use crate::ir::{Flags, Function, Instruction, Kernel, Metadata, Operand, ValueAttribute};
 
 /// What these say of a function's body, the reference does not check.
 const UNCHECKED_ATTRIBUTES: &[&str] = &["nosync", "speculatable", "strictfp"];
@@ -21,26 +19,9 @@ pub fn withdraw_unchecked(kernel: &mut Kernel) {
         function.attributes.retain(|key, _| !UNCHECKED_ATTRIBUTES.contains(&key.as_str()));
         function.result_attributes.retain(|attribute| *attribute != ValueAttribute::InReg);
     }
-    while let Some((callee, index)) = divergent_in_scalar_register(kernel) {
+    while let Some((callee, index)) = kernel.divergent_in_scalar_register() {
         kernel.functions[callee.index()].parameters[index].retain(|attribute| *attribute != ValueAttribute::InReg);
     }
-}
-
-/// An `inreg` parameter for which some call may pass a value that differs between lanes.
-fn divergent_in_scalar_register(kernel: &Kernel) -> Option<(FunctionId, usize)> {
-    let is_in_register = |attributes: &Vec<ValueAttribute>| attributes.contains(&ValueAttribute::InReg);
-    kernel.functions[1..].iter().flat_map(|callee| &callee.parameters).find(|it| is_in_register(it))?;
-    (0..).map(FunctionId).zip(&kernel.functions).find_map(|(id, function)| {
-        let uniformity = Uniformity::new(kernel, id, &Cfg::new(function));
-        let is_divergent = |argument: &Operand| {
-            !uniformity.is_uniform(argument) || argument.value().is_some_and(|it| uniformity.leaves_divergent_loop(it))
-        };
-        function.instructions().find_map(|call| {
-            let Op::Call(callee) = call.op else { return None };
-            let mut pairs = kernel.functions[callee.index()].parameters.iter().zip(&call.operands);
-            Some((callee, pairs.position(|(attributes, it)| is_in_register(attributes) && is_divergent(it))?))
-        })
-    })
 }
 
 /// Drops the flags and ranges of the instructions that differ from `old`'s, and of all that depend on them.

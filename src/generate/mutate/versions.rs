@@ -14,16 +14,16 @@ pub fn has(capabilities: &Capabilities, op: &Op, ty: &Type) -> bool {
         Op::AtomicRmw(AtomicOp::UIncWrap | AtomicOp::UDecWrap, _) => 16,
         _ => 0,
     };
-    capabilities.llvm_major >= since
+    capabilities.since(since)
 }
 
 fn intrinsic_since(intrinsic: Intrinsic, ty: &Type) -> u32 {
     use Intrinsic::*;
     let is_vector = matches!(ty, Type::Vector(..));
     match intrinsic {
-        WaveReduceAdd | WaveReduceSub | WaveReduceMin | WaveReduceMax => 22,
-        WaveReduceAnd | WaveReduceOr | WaveReduceXor => 22,
-        WaveReduceUmin | WaveReduceUmax if *ty != Type::I32 => 22,
+        _ if intrinsic.name().starts_with("amdgcn.wave.reduce") && *ty != Type::I32 => 22,
+        WaveReduceAdd | WaveReduceSub | WaveReduceMin | WaveReduceMax => 21,
+        WaveReduceAnd | WaveReduceOr | WaveReduceXor => 21,
         Minimumnum | Maximumnum | Lround | Llround | Lrint | Llrint => 20,
         Scmp | Ucmp | Minimum | Maximum | VectorReduceFmaximum | VectorReduceFminimum => 19,
         MulI24 | MulU24 if *ty != Type::I32 => 18,

@@ -1,7 +1,11 @@
-//! Inlining calls, and removing their results.
+//! Edits of calls, and what their arguments must keep to.
 
 use super::Cursor;
-use crate::ir::{BlockId, Constant, Flags, FunctionId, Instruction, Kernel, Op, Operand, Terminator, Type, ValueId};
+use crate::ir::cfg::Cfg;
+use crate::ir::uniformity::Uniformity;
+use crate::ir::{
+    BlockId, Constant, Flags, FunctionId, Instruction, Kernel, Op, Operand, Terminator, Type, ValueAttribute, ValueId,
+};
 
 impl Kernel {
     /// Puts a copy of another function in the place of a direct call. A `byval` argument is not copied.
@@ -53,6 +57,25 @@ impl Kernel {
         function.remove_unreachable_blocks();
         while function.block_ids().any(|block| function.merge_successor(block)) {}
         Some(())
+    }
+
+    /// An `inreg` parameter for which some call may pass a value that differs between lanes.
+    /// The compiler then takes one lane's, which the reference does not.
+    pub fn divergent_in_scalar_register(&self) -> Option<(FunctionId, usize)> {
+        let is_in_register = |attributes: &Vec<ValueAttribute>| attributes.contains(&ValueAttribute::InReg);
+        self.functions[1..].iter().flat_map(|callee| &callee.parameters).find(|it| is_in_register(it))?;
+        (0..).map(FunctionId).zip(&self.functions).find_map(|(id, function)| {
+            let uniformity = Uniformity::new(self, id, &Cfg::new(function));
+            let is_divergent = |argument: &Operand| {
+                !uniformity.is_uniform(argument)
+                    || argument.value().is_some_and(|it| uniformity.leaves_divergent_loop(it))
+            };
+            function.instructions().find_map(|call| {
+                let Op::Call(callee) = call.op else { return None };
+                let mut pairs = self.functions[callee.index()].parameters.iter().zip(&call.operands);
+                Some((callee, pairs.position(|(attributes, it)| is_in_register(attributes) && is_divergent(it))?))
+            })
+        })
     }
 
     /// Makes a function that is only called directly return nothing. The users of its calls get zeros.

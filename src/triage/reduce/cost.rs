@@ -1,7 +1,8 @@
 //! How simple a case is. Every accepted edit lowers this, so a reduction ends.
 
 use crate::ir::{
-    Argument, Case, Constant, Function, Instruction, Intrinsic, Literal, Op, Operand, Scalar, Type, Word, sign_extend,
+    Argument, Case, Constant, Function, Instruction, Intrinsic, Kernel, Literal, Op, Operand, Scalar, Type, Word,
+    sign_extend,
 };
 
 /// Compared field by field.
@@ -12,6 +13,8 @@ pub struct Cost {
     strangeness: usize,
     operands: usize,
     decoration: usize,
+    /// Of allocas and globals.
+    variable_bytes: u64,
     lanes: u64,
     input_words: usize,
     input_bytes: u64,
@@ -19,7 +22,13 @@ pub struct Cost {
 
 impl Cost {
     pub fn of(case: &Case) -> Cost {
-        let functions = &case.kernel.functions;
+        let Kernel { functions, globals } = &case.kernel;
+        let allocated = case.kernel.instructions().filter_map(|instruction| match &instruction.op {
+            Op::Alloca { ty, .. } => Some(ty),
+            _ => None,
+        });
+        let variables = allocated.chain(globals.iter().map(|global| &global.ty));
+        let initial = globals.iter().flat_map(|global| &global.initializer).map(set_members);
         let buffers = case.launches.iter().flat_map(|launch| &launch.buffers);
         let words = buffers.clone().flat_map(|buffer| &buffer.fill).map(|word| 1 + usize::from(*word != Word::Bits(0)));
         let scalars = case.launches.iter().flat_map(|launch| &launch.arguments).map(|argument| match argument {
@@ -27,12 +36,13 @@ impl Cost {
             Argument::Pointer(_) | Argument::Local(_) => 0,
         });
         Cost {
-            size: case.kernel.size() + case.kernel.globals.len(),
+            size: case.kernel.size() + globals.len() + functions.len(),
             strangeness: functions.iter().map(strangeness).sum(),
             operands: functions.iter().flat_map(Function::operands).map(operand_cost).sum(),
             decoration: functions.iter().map(decoration).sum(),
+            variable_bytes: variables.map(Type::alloc_size).fold(0, u64::saturating_add),
             lanes: case.launches.iter().map(|launch| launch.lanes()).sum(),
-            input_words: words.chain(scalars).sum(),
+            input_words: words.chain(scalars).chain(initial).sum(),
             input_bytes: buffers.map(|buffer| u64::from(buffer.size)).sum(),
         }
     }
@@ -45,7 +55,9 @@ fn strangeness(function: &Function) -> usize {
         instruction.simpler_kin(ty).len() + type_cost(ty) + usize::from(is_unusual_effect)
     };
     let edges = function.blocks.iter().map(|block| block.terminator.successors().len());
-    function.instructions().map(of).chain(function.parameter_types().iter().map(type_cost)).chain(edges).sum()
+    let signature =
+        function.parameter_types().iter().map(type_cost).chain([usize::from(function.result != Type::Void)]);
+    function.instructions().map(of).chain(signature).chain(edges).sum()
 }
 
 fn type_cost(ty: &Type) -> usize {
@@ -72,6 +84,14 @@ fn constant_cost(constant: &Constant) -> usize {
         Literal::Members(members) => members.iter().map(constant_cost).max().unwrap_or(0),
         // Upstream takes no new tests with undef.
         Literal::Undef => 5,
+    }
+}
+
+fn set_members(constant: &Constant) -> usize {
+    match &constant.value {
+        Literal::Members(members) => 1 + members.iter().map(set_members).sum::<usize>(),
+        Literal::Bits(0) | Literal::Zero | Literal::Undef | Literal::Poison => 0,
+        Literal::Bits(_) | Literal::Global(..) | Literal::Function(_) => 1,
     }
 }
 

@@ -2,8 +2,10 @@
 
 use super::cut::{self, Spread};
 use super::input::InputEdit;
+use super::symbols::GlobalEdit;
 use crate::ir::{
-    BlockId, Case, Constant, Flags, Function, FunctionId, Intrinsic, Op, Operand, Terminator, Type, ValueId,
+    BlockId, Case, Constant, Flags, Function, FunctionId, GlobalId, Instruction, Intrinsic, IntrinsicKind, Kernel, Op,
+    Operand, Terminator, Type, ValueId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +13,11 @@ pub enum Edit {
     In(FunctionId, Change),
     Retype(FunctionId, ValueId, Type),
     RemoveArgument(FunctionId, usize),
+    RemoveResult(FunctionId),
+    Inline(FunctionId, ValueId),
+    /// From every function, since a call does not switch the hardware's modes.
+    RemoveAttributes(Vec<String>),
+    Global(GlobalId, GlobalEdit),
     /// Feeds the entry function these bits from outside in place of a value.
     Cut(ValueId, Vec<u128>, Spread),
     /// Gives an access a buffer of its own.
@@ -31,6 +38,8 @@ pub enum Change {
     Replace(ValueId, Operand),
     SetOperand(ValueId, usize, Operand),
     SetOp(ValueId, Op),
+    /// Gives an indirect call this callee.
+    CallDirectly(ValueId, FunctionId),
     /// Makes an effect the plainest one, for where it only keeps a block from being optimized away.
     Neutralize(ValueId),
     Terminate(BlockId, Terminator),
@@ -38,7 +47,6 @@ pub enum Change {
     Bypass(BlockId),
     /// Drops the flags, metadata and atomicity that these instructions can do without.
     Undecorate(Vec<ValueId>),
-    RemoveAttributes(Vec<String>),
     RemoveParameterAttributes,
 }
 
@@ -51,6 +59,10 @@ impl Edit {
             Edit::RemoveArgument(function, index) => return case.remove_argument(*function, *index).then_some(()),
             Edit::In(id, change) => change.apply(&mut case.kernel.functions[id.index()])?,
             Edit::Retype(function, value, ty) => case.retype(*function, *value, ty)?,
+            Edit::RemoveResult(function) => case.kernel.remove_result(*function)?,
+            Edit::Inline(caller, call) => case.kernel.inline(*caller, *call)?,
+            Edit::RemoveAttributes(keys) => remove_attributes(&mut case.kernel, keys)?,
+            Edit::Global(global, edit) => edit.apply(&mut case.kernel.globals[global.index()])?,
             Edit::RemoveDeadCode => case.kernel.remove_dead_code(),
             Edit::Cut(value, bits, spread) => cut::cut(case, *value, bits, *spread)?,
             Edit::Redirect(access, spread) => cut::redirect(case, *access, *spread)?,
@@ -65,6 +77,16 @@ impl Edit {
         }
         Some(())
     }
+}
+
+fn remove_attributes(kernel: &mut Kernel, keys: &[String]) -> Option<()> {
+    let works_across_lanes = |instruction: &Instruction| matches!(instruction.op, Op::Intrinsic(it) if matches!(it.kind(), IntrinsicKind::CrossLane | IntrinsicKind::Barrier));
+    // Without `convergent`, the compiler may move a call to where other lanes are active.
+    let needs_convergent = kernel.functions[1..].iter().flat_map(Function::instructions).any(works_across_lanes);
+    kernel.functions.iter_mut().try_for_each(|Function { attributes, .. }| {
+        attributes.retain(|key, _| !keys.contains(key) || needs_convergent && key == "convergent");
+        (!attributes.contains_key("optnone") || attributes.contains_key("noinline")).then_some(())
+    })
 }
 
 fn used_parameters(function: &Function) -> Vec<bool> {
@@ -82,6 +104,11 @@ impl Change {
             Change::Replace(id, operand) => function.replace(*id, operand),
             Change::SetOperand(id, index, operand) => function.instruction_mut(*id)?.operands[*index] = operand.clone(),
             Change::SetOp(id, op) => function.instruction_mut(*id)?.set_op(op.clone()),
+            Change::CallDirectly(id, callee) => {
+                let call = function.instruction_mut(*id)?;
+                call.op = Op::Call(*callee);
+                call.operands.remove(0);
+            }
             Change::Neutralize(id) => {
                 let mut cursor = function.before(*id).filter(|_| !function.is_used(*id))?;
                 function.insert(
@@ -103,11 +130,6 @@ impl Change {
                         access.atomicity = None;
                     }
                 }
-            }
-            Change::RemoveAttributes(keys) => {
-                function.attributes.retain(|key, _| !keys.contains(key));
-                let needs_noinline = function.attributes.contains_key("optnone");
-                (!needs_noinline || function.attributes.contains_key("noinline")).then_some(())?;
             }
             Change::RemoveParameterAttributes => {
                 use crate::ir::ValueAttribute::{ByRef, ByVal, StructRet};

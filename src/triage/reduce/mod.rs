@@ -8,6 +8,10 @@ mod cut;
 mod edit;
 mod input;
 mod passes;
+mod symbols;
+
+#[cfg(test)]
+mod tests;
 
 use crate::compile::Config;
 use crate::ir::Case;
@@ -93,16 +97,23 @@ impl<E> Reducer<'_, E> {
         let mut edits = self.edits(pass, &progress.best).into_iter();
         let mut batch = self.least_batch;
         loop {
-            let (mut candidates, mut origins) = (Vec::new(), Vec::new());
+            // `settled` also holds the edits that need no question, in their places, so that it matters to no later
+            // choice where a batch ended. `places` has each candidate's index in it.
+            let (mut candidates, mut places, mut settled) = (Vec::new(), Vec::new(), Vec::<(Edit, u64)>::new());
             while candidates.len() < batch
-                && let Some(edit) = edits.find(|edit| !tried.contains(edit))
+                && let Some(edit) = edits.find(|edit| !tried.contains(edit) && settled.iter().all(|it| it.0 != *edit))
             {
-                if let Some((candidate, fingerprint)) = self.candidate(&edit, progress) {
+                let Some(case) = progress.simpler(&edit) else { continue };
+                let fingerprint = FxBuildHasher.hash_one((&case.kernel, &case.launches));
+                let is_new = !progress.rejected.contains(&fingerprint) && settled.iter().all(|it| it.1 != fingerprint);
+                if let Some(candidate) = is_new.then(|| progress.candidate(case, self.config)).flatten() {
                     candidates.push(candidate);
-                    origins.push((edit, fingerprint));
+                    places.push(settled.len());
                 }
+                settled.push((edit, fingerprint));
             }
             if candidates.is_empty() {
+                progress.rejected.extend(settled.iter().map(|it| it.1));
                 return Ok(true);
             }
             batch = LARGEST_BATCH.min(batch * 2);
@@ -112,12 +123,12 @@ impl<E> Reducer<'_, E> {
                 Answer::Fails(index, defect) => {
                     let case = candidates.swap_remove(index).into_case();
                     (progress.cost, progress.best) = (Cost::of(&case), Failing { case, defect });
-                    origins.truncate(index);
+                    settled.truncate(places[index]);
                     edits = self.edits(pass, &progress.best).into_iter();
                     batch = self.least_batch;
                 }
             }
-            for (edit, fingerprint) in origins {
+            for (edit, fingerprint) in settled {
                 tried.insert(edit);
                 progress.rejected.insert(fingerprint);
             }
@@ -127,16 +138,24 @@ impl<E> Reducer<'_, E> {
     fn edits(&self, pass: passes::Pass, best: &Failing) -> Vec<Edit> {
         pass(&passes::Context::new(best, self.config))
     }
+}
 
-    fn candidate(&self, edit: &Edit, progress: &mut Progress) -> Option<(Subject, u64)> {
-        let mut case = progress.best.case.clone();
-        edit.apply(&mut case, progress.needs_dead_code)?;
-        let fingerprint = FxBuildHasher.hash_one((&case.kernel, &case.launches));
-        if Cost::of(&case) >= progress.cost || progress.rejected.contains(&fingerprint) {
+impl Progress {
+    /// The best case after an edit, if that applies and lowers the cost.
+    fn simpler(&self, edit: &Edit) -> Option<Case> {
+        let mut case = self.best.case.clone();
+        edit.apply(&mut case, self.needs_dead_code)?;
+        (Cost::of(&case) < self.cost).then_some(case)
+    }
+
+    /// `None` if the edit has brought a fault of the kernel's own, which would pass for the compiler's.
+    fn candidate(&self, case: Case, config: Config) -> Option<Subject> {
+        let misuses_registers = |case: &Case| case.kernel.divergent_in_scalar_register().is_some();
+        if misuses_registers(&case) && !misuses_registers(&self.best.case) {
             return None;
         }
-        let mut subject = if progress.is_brief { Subject::edited(case) } else { Subject::new(case) };
-        (!progress.must_be_defined || subject.is_defined(self.config)).then_some((subject, fingerprint))
+        let mut subject = if self.is_brief { Subject::edited(case) } else { Subject::new(case) };
+        (!self.must_be_defined || subject.is_defined(config)).then_some(subject)
     }
 }
 

@@ -3,14 +3,16 @@
 use super::Failing;
 use super::cut::Spread;
 use super::edit::{Change, Edit};
-use super::input;
+use super::{input, symbols};
 use crate::compile::Config;
+use crate::ir::cfg::Cfg;
 use crate::ir::{
     Case, Constant, Function, FunctionId, Instruction, Literal, Op, Operand, Scalar, Terminator, Type, ValueId,
 };
 use crate::oracle::Subject;
 use crate::reference::Profile;
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 pub type Pass = fn(&Context) -> Vec<Edit>;
 
@@ -18,6 +20,7 @@ pub const PASSES: &[Pass] = &[
     |_| vec![Edit::RemoveDeadCode],
     effects,
     control,
+    symbols::calls,
     grid,
     earlier_values,
     values,
@@ -27,11 +30,12 @@ pub const PASSES: &[Pass] = &[
     types,
     operations,
     operands,
+    symbols::variables,
     |context| context.case.launches.iter().flat_map(input::contents).map(Edit::Input).collect(),
 ];
 
 pub struct Context<'a> {
-    case: &'a Case,
+    pub case: &'a Case,
     config: Config,
     /// The lane that shows the failure, or else the first.
     lane: u32,
@@ -147,6 +151,7 @@ fn earlier_values(context: &Context) -> Vec<Edit> {
 fn values(context: &Context) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (id, function) in context.functions() {
+        let cfg = Cfg::new(function);
         let instructions: Vec<&Instruction> = function.instructions().collect();
         for instruction in instructions.into_iter().rev() {
             let (value, ty) = (instruction.id, &function.types[instruction.id.index()]);
@@ -165,27 +170,20 @@ fn values(context: &Context) -> Vec<Edit> {
             if let Some(bits) = context.sample(id, value).map(<[u128]>::to_vec).or(ones) {
                 edits.extend([Spread::Uniform, Spread::PerLane].map(|spread| Edit::Cut(value, bits.clone(), spread)));
             }
-            edits.extend(available_for(function, instruction, context.is_wrong_result).into_iter().map(replace));
+            edits.extend(available_for(function, &cfg, instruction, context.is_wrong_result).into_iter().map(replace));
         }
     }
     edits
 }
 
-/// Values of the same type that can stand where this one does.
-fn available_for(function: &Function, instruction: &Instruction, needs_its_input: bool) -> Vec<Operand> {
-    let definitions = function.definitions();
-    let sources = |instruction: &Instruction| -> Vec<Operand> {
-        // Unless it has only one, a phi's operands do not dominate it.
-        let is_available = |operand: &&Operand| {
-            !instruction.is_phi()
-                || instruction.operands.len() == 1
-                || operand.value().is_none_or(|id| definitions[id.index()].is_none())
-        };
-        instruction.operands.iter().filter(is_available).cloned().collect()
-    };
-    let mut operands = sources(instruction);
-    let indirect = operands.iter().filter_map(|operand| definitions[operand.value()?.index()]).flat_map(sources);
-    operands.extend(indirect.collect::<Vec<_>>());
+/// Values of the same type that can stand where this one does: its operands, and theirs.
+fn available_for(function: &Function, cfg: &Cfg, instruction: &Instruction, needs_its_input: bool) -> Vec<Operand> {
+    let mut operands = instruction.operands.clone();
+    let sources = instruction.operands.iter().filter_map(|operand| function.instruction(operand.value()?));
+    operands.extend(sources.flat_map(|source| source.operands.iter().cloned()));
+    // A phi's operands need not dominate it.
+    let available = function.before(instruction.id).map_or(Vec::new(), |cursor| function.available_at(cfg, cursor));
+    operands.retain(|operand| operand.value().is_none_or(|id| available.contains(&id)));
     let ty = &function.types[instruction.id.index()];
     if !needs_its_input || matches!(ty.scalar(), Some(Scalar::Pointer(_))) {
         operands.extend((0..function.parameters.len() as u32).map(|index| Operand::Value(ValueId(index))));
@@ -204,13 +202,11 @@ fn addresses(context: &Context) -> Vec<Edit> {
 
 fn decoration(context: &Context) -> Vec<Edit> {
     let mut edits = context.in_each_function(|_, function| {
-        let keys: Vec<String> = function.attributes.keys().cloned().collect();
-        let (all, attributes) = (ids(function, |_| true), halves(&keys).map(Change::RemoveAttributes));
-        attributes
-            .chain(halves(&all).map(Change::Undecorate))
-            .chain([Change::RemoveParameterAttributes])
-            .collect::<Vec<_>>()
+        let all = ids(function, |_| true);
+        halves(&all).map(Change::Undecorate).chain([Change::RemoveParameterAttributes]).collect::<Vec<_>>()
     });
+    let keys: BTreeSet<String> = context.functions().flat_map(|(_, it)| it.attributes.keys().cloned()).collect();
+    edits.splice(..0, halves(&Vec::from_iter(keys)).map(Edit::RemoveAttributes));
     for (id, function) in context.functions() {
         edits.extend((0..function.parameters.len()).rev().map(|index| Edit::RemoveArgument(id, index)));
     }
@@ -261,7 +257,7 @@ fn operands(context: &Context) -> Vec<Edit> {
                 let ty = function.type_of(operand);
                 let is_pointer = matches!(ty.scalar(), Some(Scalar::Pointer(_)));
                 if is_pointer && operand.constant().is_none_or(|constant| constant.value != Literal::Undef)
-                    || is_fixed(instruction, index, operand)
+                    || is_fixed(instruction, index)
                 {
                     continue;
                 }
@@ -275,11 +271,7 @@ fn operands(context: &Context) -> Vec<Edit> {
     })
 }
 
-/// Whether another constant could change the instruction's type or make it invalid.
-fn is_fixed(instruction: &Instruction, index: usize, operand: &Operand) -> bool {
-    match instruction.op {
-        Op::Gep(_) => index > 1 && operand.constant().is_some(),
-        Op::CallExternal(_) => operand.constant().is_some(),
-        _ => false,
-    }
+/// Whether another constant could change the instruction's type or make it invalid. 0 and 1 suit an intrinsic's.
+fn is_fixed(instruction: &Instruction, index: usize) -> bool {
+    instruction.is_immediate(index) && !matches!(instruction.op, Op::Intrinsic(_) | Op::Alloca { .. })
 }
