@@ -95,7 +95,8 @@ fn a_profile_has_samples_and_edges() {
     let (mut reference, launch) = prepare_file(text);
     let (_, profile) = reference.profile(&launch, &Memory::new(&launch), WAVE64, 2).unwrap();
     let samples: Vec<_> = kernel.instructions().map(|i| profile.values[i.id.index()].clone().unwrap()).collect();
-    assert_eq!(samples, [Sample { bits: vec![2], is_constant: false }, Sample { bits: vec![1], is_constant: true }]);
+    let lane = Sample { bits: vec![2], is_constant: false, bounds: (0, 3) };
+    assert_eq!(samples, [lane, Sample { bits: vec![1], is_constant: true, bounds: (1, 1) }]);
     assert_eq!(
         (profile.blocks, Vec::from_iter(profile.edges)),
         (vec![true, true, false], vec![(BlockId(0), BlockId(1))])
