@@ -132,7 +132,7 @@ impl<'a> Tester<'a> {
         let suited =
             subjects.into_iter().enumerate().filter(|(_, it)| it.case().kernel.suits(config.target.generation));
         let (slots, mut subjects): (Vec<usize>, Vec<_>) = suited.unzip();
-        let rigour = Rigour { compile: Options { verify, coverage: true, ..Options::default() }, every_seed: false };
+        let rigour = Rigour { compile: Options { verify, coverage: true, ..Options::default() }, ..Rigour::default() };
         let judge = &mut self.judges[llvm];
         let judgements = judge.judge_all(&mut subjects, config, rigour)?;
         let (forms, blocks) = (judge.take_forms(), judge.compiler().take_new_blocks());

@@ -88,7 +88,9 @@ impl Work<'_> {
         for config in self.command.configs.configs(input.finding.as_ref().map(|finding| finding.config)) {
             let mut subjects = file.subjects(config);
             let judgements = file.judge(&mut judge, &mut subjects, config)?;
-            for ((judgement, subject), kernel) in judgements.into_iter().zip(subjects).zip(&file.kernels) {
+            for (index, ((judgement, subject), kernel)) in
+                (0..).zip(judgements.into_iter().zip(subjects).zip(&file.kernels))
+            {
                 let mut warn = |what: &dyn std::fmt::Display| {
                     eprintln!("warning: {}: {} on {config}: {what}", input.file.display(), kernel.name());
                     self.status = self.status.max(Status::Unjudged);
@@ -114,7 +116,7 @@ impl Work<'_> {
                 let sightings = Triage { investigator, known: &mut known, reduce: true }.examine(
                     Failing { case, defect },
                     config,
-                    0,
+                    index,
                 )?;
                 for dossier in sightings.into_iter().filter_map(|sighting| sighting.dossier) {
                     let origin = input.finding.as_ref().map(|finding| finding.origin.clone());

@@ -14,6 +14,16 @@ const SEEDS: u64 = 8;
 /// A launch that is this long, in wave instructions, is not repeated with further seeds.
 const LONG_RUN: u64 = 1 << 20;
 
+/// How often each launch runs, with other garbage and another order of waves.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Seeds {
+    #[default]
+    One,
+    /// This one and the next, between which SCC starts with both its values.
+    Two(u64),
+    All,
+}
+
 pub(super) struct Execution<'a> {
     pub machine: &'a mut Machine,
     pub program: &'a Program<'a>,
@@ -32,7 +42,7 @@ struct Trial<'a> {
 
 impl Execution<'_> {
     /// `Err` holds an agreement with nothing in it: the code ran without a fault, but left nothing to compare.
-    pub fn judge(&mut self, trials: &Trials, every_seed: bool) -> Result<Judgement, Agreement> {
+    pub fn judge(&mut self, trials: &Trials, seeds: Seeds) -> Result<Judgement, Agreement> {
         let mut agreement = Agreement::default();
         let mut ran = false;
         for (index, expectation) in trials.expectations.iter().enumerate() {
@@ -51,8 +61,13 @@ impl Execution<'_> {
             };
             let launch = &trials.case.launches[index];
             let mut trial = Trial { launch, memory: &trials.memories[index], expectation, options };
-            for repeat in 0..if every_seed { SEEDS } else { 1 } {
-                trial.options.seed = (index as u64 + repeat) % SEEDS;
+            let (first, count) = match seeds {
+                Seeds::One => (index as u64, 1),
+                Seeds::Two(first) => (first, 2),
+                Seeds::All => (index as u64, SEEDS),
+            };
+            for seed in first..first + count {
+                trial.options.seed = seed % SEEDS;
                 match self.run(trial) {
                     Ok((run, None)) => {
                         let is_long = run.wave_instructions > LONG_RUN;

@@ -1,7 +1,7 @@
 //! Compiles kernels for one configuration and judges each.
 
 use super::execute::{Execution, nothing_to_compare, stopped};
-use super::{Defect, Judgement, MismatchKind, Source, Subject};
+use super::{Defect, Judgement, MismatchKind, Seeds, Source, Subject};
 use crate::amdgpu::code_object::{CodeObject, Identity};
 use crate::amdgpu::emulate::{Machine, Program};
 use crate::amdgpu::forms::Form;
@@ -17,13 +17,12 @@ type Result<T> = std::result::Result<T, EnvironmentError>;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Rigour {
     pub compile: Options,
-    /// Repeats each launch with other garbage and other orders of waves.
-    pub every_seed: bool,
+    pub seeds: Seeds,
 }
 
 impl Rigour {
     pub fn thorough(verify: bool) -> Rigour {
-        Rigour { compile: Options { verify, ..Options::default() }, every_seed: true }
+        Rigour { compile: Options { verify, ..Options::default() }, seeds: Seeds::All }
     }
 
     /// What it takes to see a defect again.
@@ -117,10 +116,8 @@ impl Judge {
                 Ok(code) => code,
                 Err(outcome) => {
                     let kernel = subjects[index].as_ref().ok().map(|subject| &subject.case().kernel);
-                    judgements.push(match kernel.and_then(|it| it.intrinsic_lacking_on(config.target.generation)) {
-                        Some(lacking) => {
-                            Judgement::Inconclusive(format!("{} has no llvm.{}", config.target, lacking.name()))
-                        }
+                    judgements.push(match kernel.and_then(|kernel| right_to_refuse(kernel, config, &outcome)) {
+                        Some(reason) => Judgement::Inconclusive(reason),
                         None => not_compiled(outcome),
                     });
                     continue;
@@ -164,12 +161,11 @@ impl Judge {
     ) -> Judgement {
         let (machine, global_prefix) = (&mut self.machine, code.global_prefix.as_str());
         let mut execution = Execution { machine, program, global_prefix, wave_size: config.wave_size() };
-        let judgement =
-            execution.judge(&subject.trials(config), rigour.every_seed).unwrap_or_else(|empty| match has_twin {
-                // The machine code itself was compared.
-                true => Judgement::Pass(empty),
-                false => nothing_to_compare(&empty.left_out),
-            });
+        let judgement = execution.judge(&subject.trials(config), rigour.seeds).unwrap_or_else(|empty| match has_twin {
+            // The machine code itself was compared.
+            true => Judgement::Pass(empty),
+            false => nothing_to_compare(&empty.left_out),
+        });
         match judgement.defect() {
             Some(Defect::WrongResult { mismatch, .. })
                 if mismatch.kind == MismatchKind::Timeline
@@ -183,6 +179,19 @@ impl Judge {
             _ => judgement,
         }
     }
+}
+
+/// Why no compiler could have done what the kernel asks, if that is so.
+fn right_to_refuse(kernel: &Kernel, config: Config, outcome: &Outcome<KernelCode>) -> Option<String> {
+    if let Some(lacking) = kernel.intrinsic_lacking_on(config.target.generation) {
+        return Some(format!("{} has no llvm.{}", config.target, lacking.name()));
+    }
+    let Outcome::Failed(failure) = outcome else { return None };
+    let budgets = ["amdgpu-num-vgpr", "amdgpu-num-sgpr", "amdgpu-waves-per-eu"];
+    let has_budget =
+        kernel.functions.iter().any(|function| budgets.iter().any(|key| function.attribute(key).is_some()));
+    (has_budget && failure.key.contains("ran out of registers"))
+        .then(|| "the kernel's register budget is too small".to_owned())
 }
 
 fn has_branches(kernel: &Kernel) -> bool {

@@ -5,7 +5,7 @@ use super::facts::Family;
 use super::reduce::Failing;
 use crate::compile::{Config, Emit, Isel, Llvm, OptLevel, Options};
 use crate::ir::{Kernel, print};
-use crate::oracle::{Judge, Judgement, Rigour, Subject, Verdict};
+use crate::oracle::{Judge, Judgement, Rigour, Seeds, Subject, Verdict};
 use crate::target::Target;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -73,7 +73,10 @@ pub(super) const BRIEF: Duration = Duration::from_secs(2);
 
 pub(super) fn brief(failing: &Failing) -> Rigour {
     let rigour = Rigour::to_repeat(&failing.defect);
-    Rigour { compile: Options { time_limit: BRIEF, ..rigour.compile }, ..rigour }
+    Rigour {
+        compile: Options { time_limit: BRIEF, ..rigour.compile },
+        seeds: Seeds::Two(failing.defect.run().map_or(0, |run| run.seed)),
+    }
 }
 
 /// Every target, selector and level that this LLVM has, with the variants that apply. The order is fixed, so that

@@ -1,11 +1,12 @@
 //! Traces a campaign's failure to its bugs as cheaply as it can, and reduces only what it cannot explain.
 
+use super::known::Bug;
 use super::reduce::Failing;
 use super::steering::{self, Rule, Steering, starters};
 use super::{Dossier, Investigator, Known, Rank, Result, Sighting, Signature};
 use crate::compile::{Config, EnvironmentError};
 use crate::ir::Case;
-use crate::oracle::{Judge, Judgement, Rigour};
+use crate::oracle::{Judge, Judgement, Rigour, Seeds};
 
 /// Each bug that is found in a kernel is steered round to see whether another lies behind it, up to this many.
 const MOST_BUGS_IN_A_KERNEL: usize = 4;
@@ -36,7 +37,7 @@ impl Triage<'_> {
                 break;
             }
             self.known.absorb(&sighting);
-            if !is_sole {
+            if !is_sole && self.reduce {
                 next = unless_interrupted(self.behind(&sighting.id, &incident))?.flatten();
             }
             sightings.push(sighting);
@@ -73,20 +74,34 @@ impl Triage<'_> {
 
     /// The known bug whose rules cure the failure.
     fn recognise(&mut self, incident: &Incident, rank: Rank) -> Result<Option<String>> {
-        let suspects = self.known.suspects(rank, incident.config);
-        let all = suspects.iter().flat_map(|(_, bug)| &bug.steering.rules).collect();
-        let mut attempts: Vec<(&String, Vec<&Rule>)> =
-            suspects.iter().map(|&(id, bug)| (id, bug.steering.rules.iter().collect())).collect();
-        attempts.retain(|(_, rules)| steering::apply(rules.iter().copied(), &incident.failing.case).is_some());
-        if let [(most_frequent, _), _, ..] = attempts[..] {
-            attempts.push((most_frequent, all));
+        let case = &incident.failing.case;
+        let mut suspects = self.known.suspects(rank, incident.config);
+        // A bug that this kernel showed on another target is the likeliest, even if no rule has been found for it.
+        let is_sibling = |bug: &Bug| bug.was_in(incident.kernel, incident.config.isel);
+        if let Some((id, _)) =
+            suspects.iter().find(|(_, bug)| is_sibling(bug) && !steering::matches(&bug.steering.rules, case))
+        {
+            return Ok(Some((*id).clone()));
         }
-        for (id, rules) in attempts {
-            if incident.is_cured_by(rules, &mut self.investigator)? {
-                return Ok(Some(id.clone()));
-            }
+        suspects.retain(|(_, bug)| steering::matches(&bug.steering.rules, case));
+        suspects.sort_by_key(|(_, bug)| !is_sibling(bug));
+        let mut is_cured_by = |suspects: &[(&String, &Bug)]| {
+            incident.is_cured_by(suspects.iter().flat_map(|(_, bug)| &bug.steering.rules), &mut self.investigator)
+        };
+        let Some((likeliest, _)) = suspects.first() else { return Ok(None) };
+        if is_cured_by(&suspects[..1])? {
+            return Ok(Some((*likeliest).clone()));
         }
-        Ok(None)
+        if suspects.len() == 1 || !is_cured_by(&suspects)? {
+            return Ok(None);
+        }
+        // The bug is the one whose rules complete the cure.
+        let (mut too_few, mut enough) = (1, suspects.len());
+        while enough - too_few > 1 {
+            let middle = too_few.midpoint(enough);
+            *if is_cured_by(&suspects[..middle])? { &mut enough } else { &mut too_few } = middle;
+        }
+        Ok(Some(suspects[enough - 1].0.clone()))
     }
 
     /// A rule that cures wrong code may have cured another bug by chance, so ever fewer repeats are reduced all the
@@ -95,10 +110,11 @@ impl Triage<'_> {
         let Some(bug) = self.known.bug(id).filter(|_| self.reduce) else { return false };
         match incident.failing.defect.failure() {
             Some(failure) => {
-                let is_matched = steering::apply(&bug.steering.rules, &incident.failing.case).is_some();
-                !is_matched && !failure.kind.is_limit() && bug.reductions < 2 * bug.hits.max(1).ilog2()
+                let is_matched = steering::matches(&bug.steering.rules, &incident.failing.case);
+                let is_news = !is_matched && !bug.was_in(incident.kernel, incident.config.isel);
+                is_news && !failure.kind.is_limit() && bug.reductions < bug.hits.max(1).ilog2()
             }
-            None => bug.hits >= 16 && bug.hits.is_power_of_two(),
+            None => bug.hits >= 16 && bug.hits.is_power_of_two() && bug.hits.ilog2().is_multiple_of(2),
         }
     }
 
@@ -187,7 +203,7 @@ impl Incident {
         investigator: &mut Investigator,
     ) -> Result<Option<(Case, Judgement)>> {
         let Some(case) = steering::apply(rules, &self.failing.case) else { return Ok(None) };
-        let rigour = Rigour { every_seed: false, ..Rigour::to_repeat(&self.failing.defect) };
+        let rigour = Rigour { seeds: Seeds::One, ..Rigour::to_repeat(&self.failing.defect) };
         let judgement = investigator.judge.judge_edited([case.clone()], self.config, rigour)?.remove(0);
         Ok(Some((case, judgement)))
     }

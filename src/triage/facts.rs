@@ -1,12 +1,12 @@
 //! What is true of an instruction in its kernel, in the words that rules are stored in.
 
-use super::operation;
+use super::operation::{self, Salience};
 use crate::compile::{Config, Variant};
 use crate::ir::cfg::Cfg;
 use crate::ir::uniformity::Uniformity;
 use crate::ir::{
     BinaryOp, BlockId, CastOp, Float, Function, FunctionId, Instruction, IntPredicate, Intrinsic, Kernel, Op, Operand,
-    Scalar, Type,
+    Scalar, Type, ValueAttribute,
 };
 use crate::target::Target;
 use std::collections::BTreeSet;
@@ -61,6 +61,7 @@ impl Family {
 }
 
 pub struct Facts<'a> {
+    kernel: &'a Kernel,
     function: &'a Function,
     definitions: Vec<Option<&'a Instruction>>,
     users: Vec<Vec<&'a Instruction>>,
@@ -79,7 +80,7 @@ impl<'a> Facts<'a> {
                 .for_each(|used| users[used.index()].push(instruction));
         }
         let uniformity = Uniformity::new(kernel, id, &Cfg::new(function));
-        Facts { function, definitions: function.definitions(), users, uniformity }
+        Facts { kernel, function, definitions: function.definitions(), users, uniformity }
     }
 
     pub fn is_in_family(&self, instruction: &Instruction, family: Family) -> bool {
@@ -112,6 +113,15 @@ impl<'a> Facts<'a> {
         note(instruction.is_phi() && self.uniformity.is_divergent_join(block), "at a divergent join");
         Family::ALL.into_iter().for_each(|family| note(self.is_in_family(instruction, family), family.name()));
         traits.extend(operation::space(self.function, instruction).map(|space| format!("{space} memory")));
+        if let Op::Call(callee) = instruction.op {
+            let callee = &self.kernel.functions[callee.index()];
+            let special = callee.instructions().filter(|it| operation::salience(it) == Salience::Special);
+            traits.extend(special.map(|it| format!("calls {}", operation::name(it))));
+            let spaces = callee.instructions().filter_map(|it| operation::space(callee, it));
+            traits.extend(spaces.map(|space| format!("calls an access of {space} memory")));
+            let is_in_register = callee.parameters.iter().flatten().any(|it| *it == ValueAttribute::InReg);
+            traits.extend(is_in_register.then(|| "an inreg argument".to_owned()));
+        }
         for operand in &instruction.operands {
             traits.extend(match operand {
                 Operand::Constant(_) => Some("a constant operand".to_owned()),

@@ -4,7 +4,7 @@
 
 use super::steering::{Rule, Scope, Steering};
 use super::{Dossier, Rank};
-use crate::compile::{Config, Variant};
+use crate::compile::{Config, Isel, Variant};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A bug is frequent once this many hits on one scope lie within that many kernels. Recognising a repeat costs
@@ -50,6 +50,13 @@ pub struct Avoidance {
     pub id: String,
     pub what: Vec<String>,
     pub scopes: Vec<String>,
+}
+
+impl Bug {
+    /// Whether it was lately seen in this kernel, with this selector.
+    pub fn was_in(&self, kernel: u64, isel: Isel) -> bool {
+        self.recent.iter().any(|(scope, kernels)| scope.isel == isel && kernels.contains(&kernel))
+    }
 }
 
 impl Known {

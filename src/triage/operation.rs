@@ -37,6 +37,8 @@ pub fn name(instruction: &Instruction) -> String {
         Op::AtomicRmw(op, _) => return format!("atomicrmw {}", op.keyword()),
         Op::Binary(op) => op.keyword(),
         Op::Cast(op) => op.keyword(),
+        // One loop serves them all.
+        Op::Intrinsic(intrinsic) if intrinsic.name().contains("wave.reduce") => "wave.reduce",
         Op::Intrinsic(intrinsic) => intrinsic.name().trim_start_matches("amdgcn."),
         Op::CallExternal(callee) => callee,
         Op::FNeg => "fneg",

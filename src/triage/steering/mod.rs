@@ -86,6 +86,11 @@ impl Steering {
     }
 }
 
+pub fn matches(rules: &[Rule], case: &Case) -> bool {
+    let rules: Vec<&Rule> = rules.iter().collect();
+    (0..case.kernel.functions.len() as u32).any(|id| !pattern::find(&rules, &case.kernel, FunctionId(id)).is_empty())
+}
+
 /// The case with every match rewritten; `None` if nothing matches.
 pub fn apply<'a>(rules: impl IntoIterator<Item = &'a Rule>, case: &Case) -> Option<Case> {
     let rules: Vec<&Rule> = rules.into_iter().collect();
