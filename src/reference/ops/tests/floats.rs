@@ -195,3 +195,17 @@ fn atomics_update_like_their_operations() {
     let results = AtomicOp::ALL.iter().filter_map(|&op| Some(update(op)?.apply(single(1.0), single(3.0))));
     assert_eq!(results.collect::<Vec<_>>(), [4.0, -2.0, 3.0, 1.0, 3.0, 1.0].map(single));
 }
+
+#[test]
+fn an_atomic_extremum_may_keep_either_operand_when_both_compare_as_zero() {
+    let update = |mode: &str, op, old, operand| {
+        let mut function = Function::new("test", [], Type::Void);
+        function.attributes.insert("denormal-fp-math".into(), Some(mode.into()));
+        Context::new(&function).float_update(op, Float::Single).unwrap().apply(single(old), single(operand))
+    };
+    assert_eq!(update("preserve-sign", AtomicOp::FMin, TINY, 0.0), between(0.0, TINY));
+    assert_eq!(update("preserve-sign", AtomicOp::FMax, -2.0 * TINY, -TINY), between(-2.0 * TINY, -0.0));
+    assert_eq!(update("preserve-sign", AtomicOp::FMin, f32::MIN_POSITIVE, 0.0), single(0.0));
+    assert_eq!(update("preserve-sign", AtomicOp::FMax, TINY, 1.0), single(1.0));
+    assert_eq!(update("ieee", AtomicOp::FMin, TINY, 0.0), single(0.0));
+}
