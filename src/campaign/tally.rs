@@ -23,6 +23,8 @@ pub struct Counts {
     pub failed: u64,
     /// Rewritten to miss a known bug before they were compiled.
     pub steered: u64,
+    /// Not compiled, because they call an intrinsic that the target lacks.
+    pub unsuited: u64,
     /// Over the pairs that passed.
     pub lanes: u64,
 }
@@ -59,6 +61,7 @@ impl AddAssign for Counts {
         self.inconclusive += other.inconclusive;
         self.failed += other.failed;
         self.steered += other.steered;
+        self.unsuited += other.unsuited;
         self.lanes += other.lanes;
     }
 }
@@ -72,6 +75,7 @@ impl Tally {
             inconclusive: (verdict == Verdict::Inconclusive).into(),
             failed: judgement.defect().is_some().into(),
             steered: is_steered.into(),
+            unsuited: 0,
             lanes: if let Judgement::Pass(agreement) = judgement { agreement.lanes } else { 0 },
         };
         if let Judgement::Inconclusive(reason) = judgement {

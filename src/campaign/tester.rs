@@ -132,6 +132,8 @@ impl<'a> Tester<'a> {
         let suited =
             subjects.into_iter().enumerate().filter(|(_, it)| it.case().kernel.suits(config.target.generation));
         let (slots, mut subjects): (Vec<usize>, Vec<_>) = suited.unzip();
+        entry.tally.by_config.entry((llvm, config.target, config.isel)).or_default().unsuited +=
+            (steered.len() - slots.len()) as u64;
         let rigour = Rigour { compile: Options { verify, coverage: true, ..Options::default() }, ..Rigour::default() };
         let judge = &mut self.judges[llvm];
         let judgements = judge.judge_all(&mut subjects, config, rigour)?;

@@ -18,10 +18,14 @@ pub fn text(plan: &Plan, summary: &Summary) -> String {
         total.compiles as f64 / seconds,
         plan.seed,
     );
-    let mut rows =
-        vec![["configuration", "compiles", "compared", "inconclusive", "failed", "steered"].map(String::from).to_vec()];
+    let mut rows = vec![
+        ["configuration", "compiles", "compared", "inconclusive", "failed", "steered", "not for this target"]
+            .map(String::from)
+            .to_vec(),
+    ];
     for (&(llvm, target, isel), counts) in &tally.by_config {
-        let numbers = [counts.compiles, counts.compared, counts.inconclusive, counts.failed, counts.steered];
+        let numbers =
+            [counts.compiles, counts.compared, counts.inconclusive, counts.failed, counts.steered, counts.unsuited];
         let name = format!("LLVM {} {target} {isel}", plan.matrix.llvms[llvm].version());
         rows.push([name].into_iter().chain(numbers.map(|number| HumanCount(number).to_string())).collect());
     }

@@ -2,6 +2,7 @@
 
 use crate::import::{assert_fixed_point, expectation, import};
 use rayon::prelude::*;
+use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -77,4 +78,27 @@ fn bitcode_and_debug_info_give_the_same_kernel() {
     let plain = printed(&["-O0", "-S"]);
     assert_eq!(printed(&["-O0", "-c"]), plain);
     assert_eq!(printed(&["-O0", "-g", "-S"]), plain);
+}
+
+#[test]
+#[ignore = "needs clang-22 and libclc-22"]
+fn every_kernel_gets_a_verdict_on_every_configuration() {
+    let desk = crate::cli::Desk::new();
+    std::fs::create_dir(desk.path().join("built")).unwrap();
+    for level in ["0", "2"] {
+        sources().par_iter().for_each(|source| {
+            let name = source.file_stem().unwrap().to_str().unwrap();
+            desk.write(&format!("built/{name}.ll"), build(source, &format!("-O{level}")));
+        });
+        let ran = desk.wavesmith(&format!("check built --llvm 22 --opt {level} --json"));
+        let results = ran.json()["results"].as_array().unwrap().clone();
+        assert_eq!(results.len(), sources().len() * 6);
+        // LLVM 22 keeps excess precision in half on gfx700, and its GlobalISel has too many bugs to list.
+        let may_fail = |result: &Value| {
+            result["isel"] == "gisel" || result["target"] == "gfx700" && result["file"] == "built/half_layer.ll"
+        };
+        let is_wrong =
+            |result: &&Value| result["verdict"] == "inconclusive" || result["verdict"] != "pass" && !may_fail(result);
+        assert_eq!(results.iter().find(is_wrong), None);
+    }
 }

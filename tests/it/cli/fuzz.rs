@@ -13,7 +13,8 @@ fn a_campaign_is_the_same_for_any_number_of_jobs() {
         (ran.json()["configurations"].clone(), ran.column("findings", "id"), ran.column("findings", "hits"), kernels)
     };
     let alone = campaign(1);
-    assert_eq!(alone.0[0]["counts"]["compiles"], 130);
+    let count = |name: &str| alone.0[0]["counts"][name].as_u64().unwrap();
+    assert_eq!(count("compiles") + count("unsuited"), 130);
     assert_eq!(alone, campaign(3));
 }
 
