@@ -15,12 +15,12 @@ const VARIANT_SHARES: &[(Variant, u32)] = &[
     (Variant::AtomicDpp, 25),
     (Variant::NoAtomicOptimizer, 10),
     // These about double the cost of a compile.
-    (Variant::MiddleEnd, 3),
+    (Variant::MiddleEnd, 2),
     (Variant::DebugInfo, 1),
     (Variant::DebugLocations, 1),
 ];
 /// The machine verifier doubles the cost too, and its errors are rarely rare.
-const VERIFIER_SHARE: u32 = 2;
+const VERIFIER_SHARE: u32 = 1;
 
 #[derive(Clone)]
 pub struct Matrix {

@@ -157,9 +157,12 @@ impl Triage<'_> {
 
     fn try_starters(&mut self, dossier: &mut Dossier, learned: &mut Steering) -> Result<()> {
         let incident = Incident { failing: dossier.failing.clone(), config: dossier.config, kernel: 0 };
-        for starter in starters().iter().filter(|starter| starter.isel == dossier.config.isel) {
-            if incident.is_cured_by(&starter.rules, &mut self.investigator)? {
-                dossier.signature = Signature::coarse(&dossier.failing.defect, dossier.config, Some(&starter.name));
+        let kind = (dossier.config.isel, dossier.failing.defect.failure().is_some());
+        for starter in starters().iter().filter(|starter| (starter.isel, starter.is_crash) == kind) {
+            let signature = Signature::coarse(&dossier.failing.defect, dossier.config, Some(&starter.name));
+            let was_tried = self.known.steering(&signature.id).is_some_and(|known| known.applies_to(dossier.config));
+            if !was_tried && incident.is_cured_by(&starter.rules, &mut self.investigator)? {
+                dossier.signature = signature;
                 learned.rules.clone_from(&starter.rules);
                 break;
             }

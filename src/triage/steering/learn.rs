@@ -17,6 +17,7 @@ use std::sync::LazyLock;
 pub struct Starter {
     pub name: String,
     pub isel: Isel,
+    pub is_crash: bool,
     pub rules: Vec<Rule>,
 }
 
