@@ -56,6 +56,8 @@ type SavedLlvm = (Vec<(Isel, u32)>, Option<SeenBlocks>);
 pub struct Reach {
     /// For each LLVM: its blocks, or why they cannot be counted.
     pub blocks: Vec<std::result::Result<BlockTotals, String>>,
+    /// The largest in the backends, where symbols name them.
+    pub functions_never_entered: Vec<String>,
     pub forms: usize,
     /// By target: the modelled instructions that no kernel was compiled to, and the number that one was.
     pub instructions: BTreeMap<Target, (Vec<&'static str>, usize)>,
@@ -122,8 +124,11 @@ impl Feedback {
                 opcodes.filter(|(index, (_, fidelity))| *fidelity != Fidelity::NotModelled && !reached.contains(index));
             Some((target, (missed.map(|(_, (opcode, _))| opcode.mnemonic).collect(), reached.len())))
         });
+        const FUNCTIONS_NAMED: usize = 50;
+        let unentered = self.llvms.iter().filter_map(Llvm::coverage).flat_map(|it| it.never_entered(FUNCTIONS_NAMED));
         Reach {
             blocks: blocks.collect(),
+            functions_never_entered: unentered.map(|function| function.name).collect(),
             forms: seen.forms.iter().map(FxHashSet::len).sum(),
             instructions: instructions.collect(),
             features_never_used: Feature::all().filter(|&it| !seen.features.contains(it)).map(Feature::name).collect(),

@@ -62,13 +62,13 @@ type Result<T> = std::result::Result<T, CampaignError>;
 /// Ends early, with everything saved, if the LLVMs are given a deadline from outside.
 pub fn run(plan: &Plan, mut progress: impl FnMut(&Summary)) -> Result<Summary> {
     let (start, llvms) = (Instant::now(), &plan.matrix.llvms);
+    let end = plan.time.and_then(|time| start.checked_add(time));
+    llvms.iter().for_each(|llvm| llvm.set_deadline(end.and_then(|end| end.checked_add(GRACE))));
     plan.matrix.verify()?;
     let store = Store::open(&plan.out)?;
     let ledger = &Ledger::open(store.clone(), llvms, Some(plan.seed), !plan.feedback)?;
     let feedback = &Feedback::new(llvms, true);
     let supply = &Supply::new(plan, feedback, &store)?;
-    let end = plan.time.and_then(|time| start.checked_add(time));
-    llvms.iter().for_each(|llvm| llvm.set_deadline(end.and_then(|end| end.checked_add(GRACE))));
 
     let schedule =
         &Schedule { plan, end, ledger, feedback, supply, releases: Releases::default(), next: AtomicU64::new(0) };

@@ -89,6 +89,38 @@ pub enum Op {
     CallExternal(String),
 }
 
+impl Op {
+    /// All that LLVM prints before the flags.
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Op::Binary(op) => op.keyword(),
+            Op::FNeg => "fneg",
+            Op::Cast(op) => op.keyword(),
+            Op::ICmp(_) => "icmp",
+            Op::FCmp(_) => "fcmp",
+            Op::Select => "select",
+            Op::Freeze => "freeze",
+            Op::Phi(_) => "phi",
+            Op::ExtractElement => "extractelement",
+            Op::InsertElement => "insertelement",
+            Op::Shuffle(_) => "shufflevector",
+            Op::ExtractValue(_) => "extractvalue",
+            Op::InsertValue(_) => "insertvalue",
+            Op::Gep(_) => "getelementptr",
+            Op::Alloca { .. } => "alloca",
+            Op::Load(Access { atomicity: None, .. }) => "load",
+            Op::Load(_) => "load atomic",
+            Op::Store(Access { atomicity: None, .. }) => "store",
+            Op::Store(_) => "store atomic",
+            Op::AtomicRmw(..) => "atomicrmw",
+            Op::CmpXchg { weak: false, .. } => "cmpxchg",
+            Op::CmpXchg { weak: true, .. } => "cmpxchg weak",
+            Op::Fence(_) => "fence",
+            Op::Intrinsic(_) | Op::Call(_) | Op::CallIndirect | Op::CallExternal(_) => "call",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
     pub align: u32,

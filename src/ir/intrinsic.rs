@@ -71,6 +71,22 @@ impl Intrinsic {
         }
     }
 
+    /// The attribute by which a function promises that neither it nor its callees call this.
+    pub fn ruled_out_by(self) -> Option<&'static str> {
+        use Intrinsic::*;
+        Some(match self {
+            WorkitemIdX => "amdgpu-no-workitem-id-x",
+            WorkitemIdY => "amdgpu-no-workitem-id-y",
+            WorkitemIdZ => "amdgpu-no-workitem-id-z",
+            WorkgroupIdX => "amdgpu-no-workgroup-id-x",
+            WorkgroupIdY => "amdgpu-no-workgroup-id-y",
+            WorkgroupIdZ => "amdgpu-no-workgroup-id-z",
+            DispatchPtr => "amdgpu-no-dispatch-ptr",
+            ImplicitargPtr => "amdgpu-no-implicitarg-ptr",
+            _ => return None,
+        })
+    }
+
     /// Whether older versions of LLVM have it for `i32` alone, with no type in its name.
     pub fn was_only_i32(self) -> bool {
         use Intrinsic::*;

@@ -60,6 +60,13 @@ impl Kernel {
         })
     }
 
+    /// Takes back every promise not to call an intrinsic.
+    pub fn allow(&mut self, intrinsic: Intrinsic) {
+        for function in &mut self.functions {
+            function.attributes.retain(|key, _| Some(key.as_str()) != intrinsic.ruled_out_by());
+        }
+    }
+
     pub fn suits(&self, generation: u32) -> bool {
         self.intrinsic_lacking_on(generation).is_none()
     }

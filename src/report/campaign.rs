@@ -124,6 +124,7 @@ pub fn json(plan: &Plan, summary: &Summary) -> Value {
         "avoided": summary.avoided,
         "coverage": {
             "blocks": summary.reach.blocks.iter().map(blocks).collect::<Vec<_>>(),
+            "functions_never_entered": summary.reach.functions_never_entered,
             "forms": summary.reach.forms,
             "instructions_never_reached": never_reached.collect::<serde_json::Map<_, _>>(),
             "features_never_used": summary.reach.features_never_used,

@@ -35,30 +35,12 @@ pub fn salience(instruction: &Instruction) -> Salience {
 pub fn name(instruction: &Instruction) -> String {
     let keyword = match &instruction.op {
         Op::AtomicRmw(op, _) => return format!("atomicrmw {}", op.keyword()),
-        Op::Binary(op) => op.keyword(),
-        Op::Cast(op) => op.keyword(),
+
         // One loop serves them all.
         Op::Intrinsic(intrinsic) if intrinsic.name().contains("wave.reduce") => "wave.reduce",
         Op::Intrinsic(intrinsic) => intrinsic.name().trim_start_matches("amdgcn."),
         Op::CallExternal(callee) => callee,
-        Op::FNeg => "fneg",
-        Op::ICmp(_) => "icmp",
-        Op::FCmp(_) => "fcmp",
-        Op::Select => "select",
-        Op::Freeze => "freeze",
-        Op::Phi(_) => "phi",
-        Op::ExtractElement => "extractelement",
-        Op::InsertElement => "insertelement",
-        Op::Shuffle(_) => "shufflevector",
-        Op::ExtractValue(_) => "extractvalue",
-        Op::InsertValue(_) => "insertvalue",
-        Op::Gep(_) => "getelementptr",
-        Op::Alloca { .. } => "alloca",
-        Op::Load(_) => "load",
-        Op::Store(_) => "store",
-        Op::CmpXchg { .. } => "cmpxchg",
-        Op::Fence(_) => "fence",
-        Op::Call(_) | Op::CallIndirect => "call",
+        op => op.keyword(),
     };
     keyword.to_owned()
 }

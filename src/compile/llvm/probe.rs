@@ -5,14 +5,6 @@ use crate::compile::tool::{Product, Tool, excerpt};
 use crate::compile::{Config, EnvironmentError, Isel, OptLevel, Options, Outcome, TripleSpelling};
 use crate::target::Target;
 
-const STEADY_COUNTER: &str = "\
-declare i64 @llvm.readsteadycounter()
-define i64 @probe() {
-  %time = call i64 @llvm.readsteadycounter()
-  ret i64 %time
-}
-";
-
 impl Llvm {
     /// Whether it compiles for this configuration; if not, the error is
     /// [`EnvironmentError::Unsupported`], with the reason. Each question is put to LLVM only once.
@@ -23,13 +15,6 @@ impl Llvm {
             }
             None => Ok(()),
         }
-    }
-
-    /// Whether it knows `llvm.readsteadycounter`. One that does not compiles a plain call.
-    pub fn has_steady_counter(&self) -> Result<bool, EnvironmentError> {
-        let (tool, module) = (&self.backend().tool, STEADY_COUNTER.as_bytes());
-        let run = tool.generate(module, baseline(), self.triple_spelling(), Product::Assembly, &Options::default())?;
-        Ok(matches!(run.outcome, Outcome::Done(code) if !String::from_utf8_lossy(&code).contains("readsteadycounter")))
     }
 
     fn objection(&self, config: Config) -> Result<Option<String>, EnvironmentError> {

@@ -16,14 +16,10 @@ const MAX_BUFFER_BYTES: u64 = 1 << 20;
 const MAX_PARAMETERS: usize = 40;
 
 /// For x, y and z: the lane's id in its workgroup, then the workgroup's.
-const IDS: [(Intrinsic, &str); 6] = [
-    (Intrinsic::WorkitemIdX, "amdgpu-no-workitem-id-x"),
-    (Intrinsic::WorkitemIdY, "amdgpu-no-workitem-id-y"),
-    (Intrinsic::WorkitemIdZ, "amdgpu-no-workitem-id-z"),
-    (Intrinsic::WorkgroupIdX, "amdgpu-no-workgroup-id-x"),
-    (Intrinsic::WorkgroupIdY, "amdgpu-no-workgroup-id-y"),
-    (Intrinsic::WorkgroupIdZ, "amdgpu-no-workgroup-id-z"),
-];
+const IDS: [Intrinsic; 6] = {
+    use Intrinsic::*;
+    [WorkitemIdX, WorkitemIdY, WorkitemIdZ, WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ]
+};
 
 /// How many values each of `IDS` takes.
 fn extents(launch: &Launch) -> [u32; 6] {
@@ -169,8 +165,8 @@ impl Mutator<'_> {
     }
 
     fn id_along(&mut self, cursor: &mut Cursor, axis: usize) -> Operand {
-        let (op, disowning) = (Op::Intrinsic(IDS[axis].0), IDS[axis].1);
-        self.case.kernel.functions.iter_mut().for_each(|function| drop(function.attributes.remove(disowning)));
+        let op = Op::Intrinsic(IDS[axis]);
+        self.case.kernel.allow(IDS[axis]);
         let calls: Vec<Operand> =
             self.function().instructions().filter(|it| it.op == op).map(|it| it.result()).collect();
         self.available(*cursor, |value, _| calls.contains(value))

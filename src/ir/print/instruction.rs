@@ -63,7 +63,7 @@ impl<'a> Body<'a> {
         if instruction.metadata.contains(&Metadata::TailCall) {
             out.push_str("tail ");
         }
-        out.push_str(opcode(&instruction.op));
+        out.push_str(instruction.op.keyword());
         attribute::flags(out, instruction, ty, self.llvm);
         if !matches!(instruction.op, Op::Fence(_)) {
             out.push(' ');
@@ -239,36 +239,6 @@ impl<'a> Body<'a> {
             let mut operands = operands.iter().enumerate();
             operands.try_for_each(|(index, operand)| write!(f, "{}{}", comma(index), self.typed(operand)))
         })
-    }
-}
-
-/// All that comes before the flags.
-fn opcode(op: &Op) -> &'static str {
-    match op {
-        Op::Binary(op) => op.keyword(),
-        Op::FNeg => "fneg",
-        Op::Cast(op) => op.keyword(),
-        Op::ICmp(_) => "icmp",
-        Op::FCmp(_) => "fcmp",
-        Op::Select => "select",
-        Op::Freeze => "freeze",
-        Op::Phi(_) => "phi",
-        Op::ExtractElement => "extractelement",
-        Op::InsertElement => "insertelement",
-        Op::Shuffle(_) => "shufflevector",
-        Op::ExtractValue(_) => "extractvalue",
-        Op::InsertValue(_) => "insertvalue",
-        Op::Gep(_) => "getelementptr",
-        Op::Alloca { .. } => "alloca",
-        Op::Load(Access { atomicity: None, .. }) => "load",
-        Op::Load(_) => "load atomic",
-        Op::Store(Access { atomicity: None, .. }) => "store",
-        Op::Store(_) => "store atomic",
-        Op::AtomicRmw(..) => "atomicrmw",
-        Op::CmpXchg { weak: false, .. } => "cmpxchg",
-        Op::CmpXchg { weak: true, .. } => "cmpxchg weak",
-        Op::Fence(_) => "fence",
-        Op::Intrinsic(_) | Op::Call(_) | Op::CallIndirect | Op::CallExternal(_) => "call",
     }
 }
 

@@ -16,18 +16,6 @@ use crate::reference::store::{Atomic, AtomicKind, Reach, Request, Shape};
 /// LLVM's number for `icmp eq`; the other integer predicates follow it.
 const FIRST_INT_PREDICATE: u128 = 32;
 
-/// The attributes that promise that a function, with its callees, does not use an intrinsic.
-const UNUSED: &[(Intrinsic, &str)] = &[
-    (Intrinsic::WorkitemIdX, "amdgpu-no-workitem-id-x"),
-    (Intrinsic::WorkitemIdY, "amdgpu-no-workitem-id-y"),
-    (Intrinsic::WorkitemIdZ, "amdgpu-no-workitem-id-z"),
-    (Intrinsic::WorkgroupIdX, "amdgpu-no-workgroup-id-x"),
-    (Intrinsic::WorkgroupIdY, "amdgpu-no-workgroup-id-y"),
-    (Intrinsic::WorkgroupIdZ, "amdgpu-no-workgroup-id-z"),
-    (Intrinsic::DispatchPtr, "amdgpu-no-dispatch-ptr"),
-    (Intrinsic::ImplicitargPtr, "amdgpu-no-implicitarg-ptr"),
-];
-
 impl<'a> Lowering<'a, '_> {
     pub fn instruction(
         &mut self,
@@ -165,12 +153,9 @@ impl<'a> Lowering<'a, '_> {
         // A kernel always gets the ids in x, and LLVM's attributor marks it as not using them even if it does.
         let is_given =
             matches!(intrinsic, WorkitemIdX | WorkgroupIdX) && std::ptr::eq(self.function, self.kernel.entry());
-        let is_disowned = |&(unused, attribute): &(Intrinsic, &str)| {
-            unused == intrinsic
-                && !is_given
-                && [self.function, self.kernel.entry()].iter().any(|f| f.attributes.contains_key(attribute))
-        };
-        if UNUSED.iter().any(is_disowned) {
+        let is_disowned =
+            |attribute: &str| [self.function, self.kernel.entry()].iter().any(|f| f.attributes.contains_key(attribute));
+        if !is_given && intrinsic.ruled_out_by().is_some_and(is_disowned) {
             return Some(Action::Undefined("an intrinsic that an amdgpu-no-* attribute rules out"));
         }
         let result = self.result_type(instruction).scalar();

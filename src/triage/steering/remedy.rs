@@ -36,10 +36,7 @@ pub(super) fn apply(kernel: &mut Kernel, id: FunctionId, matches: &[(ValueId, Re
         let is_loop_phi = function.instruction(value).is_some_and(|it| it.is_phi()) && is_in_a_loop();
         let remedy = if is_loop_phi { Remedy::Hide } else { remedy };
         if remedy == Remedy::Hide && veil.is_none() {
-            kernel
-                .functions
-                .iter_mut()
-                .for_each(|function| drop(function.attributes.remove("amdgpu-no-workitem-id-x")));
+            kernel.allow(Intrinsic::WorkitemIdX);
             veil = Some(Veil::new(&mut kernel.functions[id.index()]));
         }
         let function = &mut kernel.functions[id.index()];

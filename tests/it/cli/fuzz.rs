@@ -1,4 +1,6 @@
 use super::Desk;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 #[test]
 fn a_campaign_is_the_same_for_any_number_of_jobs() {
@@ -52,4 +54,44 @@ fn the_steady_counter_crash_is_reported_once_and_steered_round() {
     }
     // What an earlier campaign learned must not turn the next one green.
     assert!(desk.wavesmith(&campaign.replace("320", "32")).column("findings", "id").contains(id));
+}
+
+#[test]
+fn seeds_join_a_corpus_that_is_mutated_resumed_and_minimized() {
+    let desk = Desk::new();
+    let corpus = |arguments: &str| {
+        let matrix = "--target gfx900 --isel sdag --opt 2 --no-variants";
+        desk.wavesmith(&format!("fuzz --seed 1 --jobs 1 --no-reduce --json {matrix} {arguments}")).json()["corpus"]
+            .clone()
+    };
+    let first = corpus(&format!("--kernels 24 --corpus {}/corpus", env!("CARGO_MANIFEST_DIR")));
+    assert!(first["replayed"] == 5 && first["skipped_files"] == 0 && first["added"].as_u64() > Some(5), "{first}");
+
+    let files = desk.path().join("artifacts/corpus").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let kernel = files.into_iter().find(|file| file.extension().unwrap() == "ll").unwrap();
+    std::fs::copy(kernel, desk.path().join("artifacts/corpus/twin.ll")).unwrap();
+    let minimized = corpus("--kernels 32 --minimize-corpus");
+    assert!(
+        minimized["removed"].as_u64() > Some(0) && minimized["replayed"].as_u64() > first["size"].as_u64(),
+        "{minimized}"
+    );
+
+    let resumed = corpus("--kernels 16");
+    assert!(resumed["replayed"] == 0 && resumed["mutants"].as_u64() > Some(0), "{resumed}");
+}
+
+#[test]
+fn a_signal_ends_a_campaign_with_its_summary() {
+    let desk = Desk::new();
+    let mut command = desk.command("fuzz --time 1h --jobs 1 --json");
+    let mut campaign = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut progress = BufReader::new(campaign.stderr.take().unwrap()).lines();
+    assert!(progress.next().unwrap().unwrap().starts_with("testing LLVM"));
+    assert_eq!(desk.shell(&format!("kill -TERM {}", campaign.id())).status, 0);
+    let output = campaign.wait_with_output().unwrap();
+    let summary: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(matches!(output.status.code(), Some(1 | 3)), "{summary}");
+    for finding in summary["findings"].as_array().unwrap() {
+        assert!(desk.read(&format!("{}/kernel.ll", finding["path"].as_str().unwrap())).contains("; RUN: "));
+    }
 }

@@ -180,7 +180,7 @@ fn workers_outlive_the_thread_that_started_them() {
 #[test]
 fn a_library_is_found_by_its_path_its_folder_and_its_version() {
     let default = Llvm::find(None).unwrap();
-    assert!(default.is_library() && default.has_steady_counter().unwrap());
+    assert!(default.is_library());
     for path in default.path().ancestors().take(3) {
         assert_eq!(Llvm::find(path.to_str()).unwrap().version(), default.version());
     }
