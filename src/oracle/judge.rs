@@ -82,8 +82,21 @@ impl Judge {
         let cases: Vec<Arc<Case>> = subjects.iter().map(|subject| subject.case().clone()).collect();
         let kernels: Vec<&Kernel> = cases.iter().map(|case| &case.kernel).collect();
         let batch = Batch::new(self.llvm(), &kernels);
-        let mut subjects: Vec<_> = subjects.iter_mut().map(|subject| Ok(&mut **subject)).collect();
-        self.judge(Source::Batch(&batch), &mut subjects, config, rigour)
+        let mut all: Vec<_> = subjects.iter_mut().map(|subject| Ok(&mut **subject)).collect();
+        let mut judgements = self.judge(Source::Batch(&batch), &mut all, config, rigour)?;
+        // Kernels of one module share its data sections, so one's change can show in another's code.
+        for (judgement, subject) in judgements.iter_mut().zip(subjects).filter(|_| cases.len() > 1) {
+            if judgement.defect() == Some(&Defect::DebugInfoChangesCode) {
+                *judgement = self
+                    .judge_all(
+                        &mut [subject],
+                        config,
+                        Rigour { compile: Options { coverage: false, ..rigour.compile }, ..rigour },
+                    )?
+                    .remove(0);
+            }
+        }
+        Ok(judgements)
     }
 
     /// Judges each kernel of the source. One that has a reason in place of a subject is only compiled.

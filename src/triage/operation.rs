@@ -11,6 +11,8 @@ pub enum Salience {
     Notable,
     /// Shifts and masks around it only narrow its operands.
     Multiply,
+    /// It may be no more than what a modifier or an intrinsic was folded into.
+    FloatArithmetic,
     Special,
 }
 
@@ -28,6 +30,10 @@ pub fn salience(instruction: &Instruction) -> Salience {
         Op::Freeze | Op::ExtractElement | Op::InsertElement | Op::Shuffle(_) => Salience::Common,
         Op::Binary(Mul) => Salience::Multiply,
         Op::Binary(Shl | LShr | AShr) | Op::ICmp(_) | Op::Select => Salience::Notable,
+        Op::FNeg | Op::Intrinsic(Intrinsic::Fabs) | Op::Alloca { .. } => Salience::Notable,
+        Op::Binary(FAdd | FSub | FMul) | Op::FCmp(_) | Op::Cast(CastOp::FpExt | CastOp::FpTrunc) => {
+            Salience::FloatArithmetic
+        }
         _ => Salience::Special,
     }
 }

@@ -142,40 +142,52 @@ fn operand_kind(kernel: &Kernel) -> String {
 
 /// The part of a reduced kernel that is the same however the bug was met.
 fn cause(kernel: &Kernel) -> String {
-    let needs_its_blocks = |instruction: &Instruction| match instruction.op {
-        Op::Intrinsic(intrinsic) => intrinsic.kind() == IntrinsicKind::CrossLane,
-        _ => matches!(instruction.op, Op::Call(_) | Op::CallIndirect | Op::Alloca { .. }),
-    };
-    // Around a phi that matters, other operations are only there to keep its blocks alive.
-    if let Some(shape) = phi_shape(kernel).filter(|_| !kernel.instructions().any(needs_its_blocks)) {
+    // Around a phi that matters, other operations are only there to keep its blocks alive or to give it values.
+    if let Some(shape) = phi_shape(kernel).filter(|_| !kernel.instructions().any(is_cross_lane)) {
         return shape.to_owned();
     }
     let Some(most) = kernel.instructions().map(operation::salience).max() else { return "control flow".to_owned() };
     let salient = instructions(kernel).filter(|(_, instruction)| operation::salience(instruction) == most);
     let salient: Vec<_> = salient.collect();
-    let mut names: BTreeSet<String> = salient.iter().map(|(_, instruction)| operation::name(instruction)).collect();
+    let mut names: BTreeSet<String> = salient.iter().map(|(_, instruction)| lowered_name(instruction)).collect();
     // An idiom of several operations is matched alike for every type.
-    if names.len() == 1 || most < Salience::Special {
+    if names.len() == 1 || most < Salience::FloatArithmetic {
         names = salient.iter().map(|(function, instruction)| describe(function, instruction)).collect();
     }
     Vec::from_iter(names).join(", ")
 }
 
+/// Operations that the backend lowers in one place go by one name.
+fn lowered_name(instruction: &Instruction) -> String {
+    let name = operation::name(instruction);
+    let alike =
+        [("urem", "udiv"), ("srem", "sdiv"), ("minimumnum", "minnum"), ("maximumnum", "maxnum"), ("fmuladd", "fma")];
+    alike.iter().find(|pair| pair.0 == name).map_or(name, |pair| pair.1.to_owned())
+}
+
+fn is_cross_lane(instruction: &Instruction) -> bool {
+    matches!(instruction.op, Op::Intrinsic(intrinsic) if intrinsic.kind() == IntrinsicKind::CrossLane)
+}
+
 fn phi_shape(kernel: &Kernel) -> Option<&'static str> {
-    let (function, facts) = (kernel.entry(), Facts::new(kernel, FunctionId(0)));
-    let blocks = function.block_ids().zip(&function.blocks);
-    let phis =
-        blocks.flat_map(|(id, block)| block.instructions.iter().filter(|it| it.is_phi()).map(move |phi| (id, phi)));
-    let shape = |(block, phi): (_, &Instruction)| match facts.uniformity.is_divergent_join(block) {
-        true => 0,
-        false => 1 + usize::from(function.types[phi.id.index()] != Type::I1),
-    };
-    Some(["a phi at a divergent join", "an i1 phi", "a phi"][phis.map(shape).min()?])
+    let mut shapes = Vec::new();
+    for (id, function) in (0..).map(FunctionId).zip(&kernel.functions) {
+        let facts = Facts::new(kernel, id);
+        for (id, block) in function.block_ids().zip(&function.blocks) {
+            let shape = |phi: &Instruction| match facts.uniformity.is_divergent_join(id) {
+                true => 0,
+                false => 1 + usize::from(function.types[phi.id.index()] != Type::I1),
+            };
+            shapes.extend(block.instructions.iter().filter(|it| it.is_phi()).map(shape));
+        }
+    }
+    Some(["a phi at a divergent join", "an i1 phi", "a phi"][shapes.into_iter().min()?])
 }
 
 fn describe(function: &Function, instruction: &Instruction) -> String {
     let ty = operation::working_type(function, instruction);
-    let carries_any_type = matches!(instruction.op, Op::Phi(_) | Op::Call(_) | Op::CallIndirect | Op::Alloca { .. });
+    let carries_any_type = is_cross_lane(instruction)
+        || matches!(instruction.op, Op::Phi(_) | Op::Call(_) | Op::CallIndirect | Op::Alloca { .. });
     // The widths that the backend handles alike count as one.
     let class = match ty.scalar() {
         Some(Scalar::Int(1)) => Some("i1"),
@@ -184,8 +196,11 @@ fn describe(function: &Function, instruction: &Instruction) -> String {
         Some(Scalar::Float(float)) => Some(float.keyword()),
         _ => None,
     };
-    let shape = (matches!(ty, Type::Vector(..)) && !carries_any_type).then_some("vector");
-    let name = operation::name(instruction);
+    // The others are split into scalars before anything else happens to them.
+    let has_packed_form =
+        ty.scalar().is_some_and(|scalar| scalar.bits() <= 16) || operation::salience(instruction) <= Salience::Common;
+    let shape = (matches!(ty, Type::Vector(..)) && has_packed_form && !carries_any_type).then_some("vector");
+    let name = lowered_name(instruction);
     let words = [operation::space(function, instruction), class, shape, Some(name.as_str())];
     words.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

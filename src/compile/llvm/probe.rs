@@ -2,7 +2,7 @@
 
 use super::Llvm;
 use crate::compile::tool::{Product, Tool, excerpt};
-use crate::compile::{Config, EnvironmentError, Isel, OptLevel, Options, Outcome, TripleSpelling};
+use crate::compile::{Config, EnvironmentError, Isel, OptLevel, Options, TripleSpelling};
 use crate::target::Target;
 
 impl Llvm {

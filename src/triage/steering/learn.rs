@@ -89,7 +89,7 @@ fn rule_for(
     let home = case.kernel.functions.iter().position(|function| function.name == *name)?;
     let mut pattern = Pattern::of(&case.kernel, FunctionId(home as u32), instruction.id)?;
     // Removing every `icmp` or `store` of some type would cure any bug, so such a rule starts as narrow as it can.
-    if remedy == Remedy::Hide || salience == Salience::Special && !instruction.is_phi() {
+    if remedy == Remedy::Hide || salience >= Salience::FloatArithmetic && !instruction.is_phi() {
         let essence = Pattern::of(&reduced.kernel, function, instruction.id)?;
         pattern.traits.retain(|it| essence.traits.contains(it));
     }
