@@ -13,7 +13,7 @@ use crate::triage::{Investigator, Known, Releases, Triage};
 use std::sync::Arc;
 use std::time::Instant;
 
-/// One batch in this many is not steered, so that a bug which shares its shape with a known one can still show.
+/// One batch in this many is not steered round wrong code, so that a bug which shares its shape with a known one can still show.
 /// It is odd so that it meets every level.
 pub(super) const UNSTEERED_PERIOD: u64 = 17;
 
@@ -69,8 +69,9 @@ impl Subjects {
         });
         let pairs = self.plain.iter_mut().zip(&mut self.steered[index].1);
         let choose = |(plain, steered): (&'s mut Subject, &'s mut Option<Subject>)| {
-            // Removing an instruction can bring undefined behaviour.
-            let defined = steered.as_mut().and_then(|steered| steered.is_defined(config).then_some(steered));
+            // Removing an instruction can bring undefined behaviour, or leave nothing.
+            let defined =
+                steered.as_mut().and_then(|steered| steered.has_something_to_compare(config).then_some(steered));
             defined.map_or((plain, false), |steered| (steered, true))
         };
         pairs.map(choose).unzip()
@@ -126,8 +127,8 @@ impl<'a> Tester<'a> {
             variants: config.variants.iter().filter(|&it| !known.is_unusable(it, config)).collect(),
             ..config
         };
-        let is_steered = round.batch % UNSTEERED_PERIOD != UNSTEERED_PERIOD - 1;
-        let (subjects, steered) = subjects.under(if is_steered { known.rules(config) } else { Vec::new() }, config);
+        let is_audit = round.batch % UNSTEERED_PERIOD == UNSTEERED_PERIOD - 1;
+        let (subjects, steered) = subjects.under(known.rules(config, is_audit), config);
         // LLVM is right to refuse an intrinsic that the target lacks.
         let suited =
             subjects.into_iter().enumerate().filter(|(_, it)| it.case().kernel.suits(config.target.generation));

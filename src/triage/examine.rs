@@ -112,7 +112,7 @@ impl Triage<'_> {
             Some(failure) => {
                 let is_matched = steering::matches(&bug.steering.rules, &incident.failing.case);
                 let is_news = !is_matched && !bug.was_in(incident.kernel, incident.config.isel);
-                is_news && !failure.kind.is_limit() && bug.reductions < bug.hits.max(1).ilog2()
+                is_news && !failure.kind.is_limit() && bug.reductions + 2 < bug.hits.max(1).ilog2()
             }
             None => bug.hits >= 16 && bug.hits.is_power_of_two() && bug.hits.ilog2().is_multiple_of(2),
         }

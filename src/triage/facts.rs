@@ -120,7 +120,7 @@ impl<'a> Facts<'a> {
             let spaces = callee.instructions().filter_map(|it| operation::space(callee, it));
             traits.extend(spaces.map(|space| format!("calls an access of {space} memory")));
             let is_in_register = callee.parameters.iter().flatten().any(|it| *it == ValueAttribute::InReg);
-            traits.extend(is_in_register.then(|| "an inreg argument".to_owned()));
+            traits.extend(is_in_register.then(|| "calls with inreg".to_owned()));
         }
         for operand in &instruction.operands {
             traits.extend(match operand {
@@ -134,6 +134,10 @@ impl<'a> Facts<'a> {
             .extend(self.users[instruction.id.index()].iter().map(|user| format!("before {}", operation::name(user))));
         traits
     }
+}
+
+pub fn is_about_the_callee(fact: &str) -> bool {
+    fact.starts_with("calls ")
 }
 
 fn is_signed(op: &Op) -> bool {

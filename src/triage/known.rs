@@ -109,11 +109,11 @@ impl Known {
         suspects
     }
 
-    /// The rules to apply before compiling.
-    pub fn rules(&self, config: Config) -> Vec<Rule> {
+    /// The rules to apply before compiling. An audit leaves out those for wrong code.
+    pub fn rules(&self, config: Config, is_audit: bool) -> Vec<Rule> {
         let frequent = self.bugs.values().filter(|bug| bug.steered.contains(&config.into()));
-        let applies = |bug: &&Bug| bug.steering.applies_to(config);
-        frequent.filter(applies).flat_map(|bug| bug.steering.rules.iter().cloned()).collect()
+        let applies = |bug: &&Bug| bug.steering.applies_to(config) && !(is_audit && bug.rank == Rank::WrongCode);
+        frequent.filter(applies).flat_map(|bug| bug.steering.gentlest_rules().cloned()).collect()
     }
 
     pub fn is_unusable(&self, variant: Variant, config: Config) -> bool {
@@ -125,7 +125,7 @@ impl Known {
     pub fn avoidances(&self) -> Vec<Avoidance> {
         let avoidance = |(id, bug): (&String, &Bug)| {
             let variant = bug.steering.variant.filter(|_| !bug.without_variant.is_empty());
-            let rules = bug.steering.rules.iter().map(Rule::to_string);
+            let rules = bug.steering.gentlest_rules().map(Rule::to_string);
             let what: Vec<String> =
                 variant.map(|variant| format!("skip the {variant} variant")).into_iter().chain(rules).collect();
             let scopes: Vec<String> = bug.steered.iter().map(Scope::to_string).collect();

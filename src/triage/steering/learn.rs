@@ -5,7 +5,7 @@ use crate::compile::{Config, Isel};
 use crate::ir::{Case, FunctionId, Instruction, Op};
 use crate::oracle::{Defect, Judge, Judgement, Rigour};
 use crate::triage::Result;
-use crate::triage::facts::Family;
+use crate::triage::facts::{Family, is_about_the_callee};
 use crate::triage::operation::{Salience, salience};
 use serde::Deserialize;
 use std::cmp::Reverse;
@@ -60,9 +60,9 @@ pub(in crate::triage) fn learn(
 
     let remedies = [Remedy::Hide, Remedy::Remove];
     for case in [original, reduced] {
-        let whole_family = family
-            .into_iter()
-            .flat_map(|it| remedies.map(|remedy| vec![Rule { pattern: Pattern::of_family(it), remedy }]));
+        let whole_family = family.into_iter().flat_map(|it| {
+            remedies.map(|remedy| vec![Rule { pattern: Pattern::of_family(it), remedy, least_traits: 1 }])
+        });
         let by_salience = suspects.chunk_by(|a, b| a.0 == b.0).flat_map(|peers| {
             remedies
                 .map(|remedy| peers.iter().filter_map(|&suspect| rule_for(suspect, remedy, case, reduced)).collect())
@@ -88,10 +88,23 @@ fn rule_for(
     let name = &reduced.kernel.functions[function.index()].name;
     let home = case.kernel.functions.iter().position(|function| function.name == *name)?;
     let mut pattern = Pattern::of(&case.kernel, FunctionId(home as u32), instruction.id)?;
-    // Removing every `icmp` or `store` of some type would cure any bug, so such a rule starts as narrow as it can.
-    if remedy == Remedy::Hide || salience >= Salience::FloatArithmetic && !instruction.is_phi() {
-        let essence = Pattern::of(&reduced.kernel, function, instruction.id)?;
-        pattern.traits.retain(|it| essence.traits.contains(it));
+    // Removing every `icmp` or `call` would cure any bug, so a rule for so common an operation must say more.
+    let is_call = matches!(instruction.op, Op::Call(_) | Op::CallIndirect);
+    let is_common = salience < Salience::FloatArithmetic || is_call || instruction.is_phi() && remedy == Remedy::Remove;
+    let least_traits = match remedy {
+        _ if !is_common => 0,
+        Remedy::Hide => 2,
+        Remedy::Remove => 4,
+    };
+    let essence = Pattern::of(&reduced.kernel, function, instruction.id)?;
+    let mut shared = &pattern.traits & &essence.traits;
+    // What a callee does says more than any number of facts about its arguments.
+    if is_call && shared.iter().any(|it| is_about_the_callee(it)) {
+        shared.retain(|it| is_about_the_callee(it));
+        return Some(Rule { least_traits: shared.len(), pattern: Pattern { traits: shared, ..pattern }, remedy });
     }
-    Some(Rule { pattern, remedy })
+    if shared.len() >= least_traits {
+        pattern.traits = shared;
+    }
+    Some(Rule { pattern, remedy, least_traits })
 }

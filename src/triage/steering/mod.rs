@@ -18,6 +18,9 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fmt;
 
+/// A bug that needs more has no one shape, and its rules would come to cover other bugs.
+const MOST_RULES: usize = 12;
+
 /// How to get round one bug of one LLVM.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Steering {
@@ -40,6 +43,9 @@ pub struct Rule {
     #[serde(flatten)]
     pub pattern: Pattern,
     pub remedy: Remedy,
+    /// Merging leaves it at least this many, so that it does not come to match every `store` or `call`.
+    #[serde(default)]
+    pub least_traits: usize,
 }
 
 impl From<Config> for Scope {
@@ -73,16 +79,32 @@ impl Steering {
         }
         self.scopes.extend(&other.scopes);
         for new in &other.rules {
-            let is_alike = |old: &&mut Rule| {
-                old.remedy == new.remedy
-                    && old.pattern.operation == new.pattern.operation
-                    && (new.pattern.operation.is_some() || old.pattern == new.pattern)
-            };
-            match self.rules.iter_mut().find(is_alike) {
-                Some(old) => old.pattern.traits.retain(|it| new.pattern.traits.contains(it)),
-                None => self.rules.push(new.clone()),
+            if let Some((old, traits)) =
+                self.rules.iter_mut().find_map(|old| old.shared_with(new).map(|traits| (old, traits)))
+            {
+                old.pattern.traits = traits;
+            } else if self.rules.len() < MOST_RULES {
+                self.rules.push(new.clone());
             }
         }
+    }
+
+    /// The rules to apply before there is a failure: of two for one operation, the one that still tests it.
+    pub fn gentlest_rules(&self) -> impl Iterator<Item = &Rule> {
+        let has_gentler =
+            |rule: &Rule| self.rules.iter().any(|it| it.remedy < rule.remedy && it.pattern == rule.pattern);
+        self.rules.iter().filter(move |rule| !has_gentler(rule))
+    }
+}
+
+impl Rule {
+    /// The traits of one rule that covers both, unless it would be too wide.
+    fn shared_with(&self, other: &Rule) -> Option<BTreeSet<String>> {
+        let (own, theirs) = (&self.pattern, &other.pattern);
+        let shared = &own.traits & &theirs.traits;
+        let least = self.least_traits.max(usize::from(own.operation.is_none()));
+        let is_narrow = shared.len() >= least || shared == own.traits;
+        (self.remedy == other.remedy && own.operation == theirs.operation && is_narrow).then_some(shared)
     }
 }
 
@@ -102,4 +124,33 @@ pub fn apply<'a>(rules: impl IntoIterator<Item = &'a Rule>, case: &Case) -> Opti
         }
     }
     steered
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn steering(rules: &[(&str, &[&str], usize)]) -> Steering {
+        let rule = |&(operation, traits, least_traits): &(&str, &[&str], usize)| Rule {
+            pattern: Pattern {
+                operation: Some(operation.into()),
+                traits: traits.iter().map(|it| it.to_string()).collect(),
+            },
+            remedy: Remedy::Remove,
+            least_traits,
+        };
+        Steering { rules: rules.iter().map(rule).collect(), ..Steering::default() }
+    }
+
+    #[test]
+    fn rules_merge_only_while_they_stay_narrow() {
+        let mut known = steering(&[("sdiv", &["type i32", "vector"], 0), ("store", &["type i72", "odd width"], 2)]);
+        known.merge(&steering(&[("sdiv", &["type i64", "vector"], 0), ("store", &["type i40", "odd width"], 2)]));
+        let merged = [
+            ("sdiv", &["vector"][..], 0),
+            ("store", &["type i72", "odd width"], 2),
+            ("store", &["type i40", "odd width"], 2),
+        ];
+        assert_eq!(known, steering(&merged));
+    }
 }
