@@ -22,7 +22,7 @@ pub(super) const NOVEL: u32 = 16;
 /// Outside the backend, a few new blocks may be no more than a hash table that grew; each scores 1.
 const BACKEND_BLOCK: u32 = NOVEL;
 /// There are very many forms, and most differ only in which operand is a register.
-const FORM: u32 = NOVEL / 2;
+pub(super) const FORM: u32 = NOVEL / 2;
 
 const STATE_FILE: &str = "coverage.msgpack";
 

@@ -1,6 +1,6 @@
 //! Where a batch's kernels come from: files to replay, mutants of the corpus, and the generator.
 
-use super::feedback::{Feedback, NOVEL};
+use super::feedback::{FORM, Feedback, NOVEL};
 use super::tester::Tested;
 use super::{Plan, Result};
 use crate::compile::{Compiler, Config, OptLevel};
@@ -179,7 +179,7 @@ impl<'a> Supply<'a> {
             }
             let Some(folder) = &self.folder else { continue };
             match provenance {
-                Provenance::Corpus(file) if self.plan.minimize && kernel.score == 0 && tested.is_complete => {
+                Provenance::Corpus(file) if self.plan.minimize && kernel.score < FORM && tested.is_complete => {
                     folder.remove(file)?;
                     state.parents.retain(|parent| parent != file);
                     state.counts.removed += 1;

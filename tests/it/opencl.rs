@@ -93,9 +93,13 @@ fn every_kernel_gets_a_verdict_on_every_configuration() {
         let ran = desk.wavesmith(&format!("check built --llvm 22 --opt {level} --json"));
         let results = ran.json()["results"].as_array().unwrap().clone();
         assert_eq!(results.len(), sources().len() * 6);
-        // LLVM 22 keeps excess precision in half on gfx700, and its GlobalISel has too many bugs to list.
+        // On gfx700, LLVM 22 keeps excess precision in half, and a callee that casts a pointer to flat reads the
+        // aperture from near address 0. Its GlobalISel has too many bugs to list.
+        let reads_aperture =
+            |result: &Value| result["defect"]["detail"].as_str().is_some_and(|it| it.contains(" at 0xc"));
         let may_fail = |result: &Value| {
-            result["isel"] == "gisel" || result["target"] == "gfx700" && result["file"] == "built/half_layer.ll"
+            result["isel"] == "gisel"
+                || result["target"] == "gfx700" && (result["file"] == "built/half_layer.ll" || reads_aperture(result))
         };
         let is_wrong =
             |result: &&Value| result["verdict"] == "inconclusive" || result["verdict"] != "pass" && !may_fail(result);

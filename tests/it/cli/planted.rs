@@ -12,11 +12,11 @@ impl Desk {
 machine=
 for argument do
     shift
-    case $argument in -mcpu=* | -mattr=*) machine="$machine $argument" ;; esac
+    case $argument in -mcpu=* | -mattr=*) machine="$machine $argument" ;; -mtriple=*) machine="$machine -${{argument#-m}}" ;; esac
     [ "$argument" = -filetype=obj ] || set -- "$@" "$argument"
 done
 assembly=$(llc-22 "$@") || exit
-printf '%s\n' "$assembly" | sed -E '{sed}' | llvm-mc-22 -triple=amdgcn-amd-amdhsa $machine -filetype=obj"#
+printf '%s\n' "$assembly" | sed -E '{sed}' | llvm-mc-22 $machine -filetype=obj"#
             ),
         );
     }

@@ -41,8 +41,9 @@ fn wrong_code_becomes_one_small_finding_that_lit_can_run() {
 #[ignore = "needs llc-22"]
 fn reduce_finishes_what_a_campaign_left() {
     let desk = Desk::new();
-    let left =
-        desk.wavesmith("fuzz --llvm 22 --seed 1 --kernels 64 --target gfx700 --isel gisel --opt 2 --no-reduce --json");
+    let left = desk.wavesmith(
+        "fuzz --llvm 22 --seed 1 --kernels 20 --target gfx700 --isel gisel --opt 2 --no-reduce --no-feedback --json",
+    );
     assert!(left.column("findings", "reduction").contains(&"unreduced".to_owned()));
     let finished = desk.wavesmith("reduce artifacts --llvm 22 --no-releases --json");
     assert!(finished.column("findings", "reduction").iter().all(|state| state == "reduced"), "{}", finished.stdout);
