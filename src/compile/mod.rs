@@ -28,4 +28,5 @@ pub use coverage::{
 pub use failure::{Failure, FailureKind};
 pub use llvm::{Llvm, Version};
 pub use outcome::{Compiled, Emit, EnvironmentError, KernelCode, Options, Outcome, PassRun};
+pub use retarget::is_bitcode;
 pub use variant::{Variant, Variants};

@@ -2,7 +2,7 @@
 
 use super::{Judge, Judgement, Rigour, Source, Subject, environment_of};
 use crate::compile::import::{ImportedKernel, MAX_FILE_BYTES};
-use crate::compile::{Compiler, Config, EnvironmentError};
+use crate::compile::{Compiler, Config, EnvironmentError, is_bitcode};
 use crate::generate::{self, Grid, NoInputs};
 use crate::ir::launch_comments::{self, StatedLaunch};
 use crate::ir::{Case, Kernel, Launch};
@@ -60,10 +60,11 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, FileError> {
 
 /// The launch comments of a text file; bitcode and objects have none.
 pub fn read_launches(path: &Path, bytes: &[u8]) -> Result<Vec<StatedLaunch>, FileError> {
-    if bytes.contains(&0) {
+    if is_bitcode(bytes) || bytes.starts_with(&object::elf::ELFMAG) {
         return Ok(Vec::new());
     }
-    launch_comments::parse(&String::from_utf8_lossy(bytes))
+    // LLVM ends a comment at a lone carriage return too.
+    launch_comments::parse(&String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n"))
         .map_err(|error| FileError::Input(format!("{}:{error}", path.display())))
 }
 

@@ -30,6 +30,10 @@ fn a_file_as_windows_saves_it_gives_the_same_result() {
         format!("\u{feff}{}", desk.read("scale.ll").replace('\n', "\r\n").replace("; ARG", ";\targ")),
     );
     assert_eq!(desk.wavesmith("check scale.LL --json").column("results", "lanes"), ["64"; 6]);
+    for text in [desk.read("scale.ll").replace('\n', "\r"), desk.read("scale.ll") + "\0"] {
+        desk.write("odd.ll", text);
+        assert_eq!(desk.wavesmith("check odd.ll --json").column("results", "lanes"), ["64"; 6]);
+    }
 }
 
 #[test]
