@@ -55,7 +55,7 @@ impl Execution<'_> {
             };
             let options = RunOptions {
                 watched: &expectation.watched,
-                step_limit: trials.step_limit(expectation),
+                step_limit: trials.step_limit(expectation, matches!(seeds, Seeds::All)),
                 barriers_order_lds: expectation.synchronized,
                 ..RunOptions::default()
             };

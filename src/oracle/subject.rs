@@ -88,17 +88,17 @@ impl Subject {
 
 impl Trials<'_> {
     /// More machine instructions than any correct code for this launch needs.
-    pub fn step_limit(&self, expectation: &Expectation) -> u64 {
+    pub fn step_limit(&self, expectation: &Expectation, is_thorough: bool) -> u64 {
         // Unoptimized 64-bit division takes 400 instructions, and a compare-and-swap loop 64 rounds of 30.
         const PER_STEP: u64 = 2_000;
-        // Loops over bits or bytes.
-        const PER_LOOPING_STEP: u64 = 200_000;
+        // Loops over bits or bytes. Generated ones are short, and a hang that is being reduced is run again and again.
+        let per_looping_step = if is_thorough { 200_000 } else { 10_000 };
         let kernel = &self.case.kernel;
         let types = || kernel.functions.iter().flat_map(|function| &function.types);
         let has_wide = types().any(|ty| ty.scalar().is_some_and(|scalar| scalar.bits() > 64));
         let is_looping = kernel.instructions().any(|instruction| becomes_a_loop(instruction, has_wide));
         let octets = types().map(Type::vector_length).max().unwrap_or(1).div_ceil(8);
-        let per_step = (PER_STEP * u64::from(octets)).max(if is_looping { PER_LOOPING_STEP } else { 0 });
+        let per_step = (PER_STEP * u64::from(octets)).max(if is_looping { per_looping_step } else { 0 });
         expectation.wave_steps.saturating_add(100).saturating_mul(per_step)
     }
 }

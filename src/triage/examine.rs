@@ -83,6 +83,10 @@ impl Triage<'_> {
         {
             return Ok(Some((*id).clone()));
         }
+        let symptom = Some(incident.failing.defect.symptom());
+        if let Some((id, _)) = suspects.iter().find(|(_, bug)| bug.steering.symptom == symptom) {
+            return Ok(Some((*id).clone()));
+        }
         suspects.retain(|(_, bug)| steering::matches(&bug.steering.rules, case));
         suspects.sort_by_key(|(_, bug)| !is_sibling(bug));
         let mut is_cured_by = |suspects: &[(&String, &Bug)]| {

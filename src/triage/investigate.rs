@@ -5,9 +5,10 @@ use super::facts::Family;
 use super::reduce::{Answer, Failing, Reducer};
 use super::steering::{self, Rule, Steering};
 use super::{Blame, Dossier, Listing, Reduction, Result, Signature};
+use crate::amdgpu::emulate::Rule as MachineRule;
 use crate::compile::{Config, Emit, EnvironmentError, OptLevel, Options, Outcome, Variant};
 use crate::ir::{Case, print};
-use crate::oracle::{Judge, Judgement, Rigour, Subject, Verdict};
+use crate::oracle::{Defect, Judge, Judgement, Rigour, Subject, Verdict};
 
 pub struct Investigator<'a> {
     pub judge: &'a mut Judge,
@@ -39,9 +40,18 @@ impl Investigator<'_> {
         let (essence, family) = self.reduce(dossier, &|case| steering::apply(known, case))?;
         let steer = |case| steering::apply(known, &case).unwrap_or(case);
         let failure = (dossier.config, &dossier.failing.defect);
-        let rule = steering::learn(self.judge, (&dossier.original, &essence), family, failure, &steer)?;
+        // Any rewriting moves instructions about, so it would seem to cure a change that debug info makes.
+        let is_debug = dossier.failing.defect == Defect::DebugInfoChangesCode;
+        let rule = if is_debug {
+            None
+        } else {
+            steering::learn(self.judge, (&dossier.original, &essence), family, failure, &steer)?
+        };
+        let is_hang = matches!(dossier.failing.defect, Defect::IllegalExecution { rule: MachineRule::NoEnd, .. });
+        let symptom = (is_debug || is_hang && rule.is_none()).then(|| dossier.failing.defect.symptom());
         Ok(Some(Steering {
             rules: Vec::from_iter(rule),
+            symptom,
             variant: dossier.config.variants.iter().last(),
             ..Steering::default()
         }))

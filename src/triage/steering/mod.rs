@@ -29,6 +29,9 @@ pub struct Steering {
     pub rules: Vec<Rule>,
     /// A variant without which the bug has not been seen.
     pub variant: Option<Variant>,
+    /// For a bug that no rule cures and that is dear to reduce: the symptom by which its repeats are known.
+    #[serde(default)]
+    pub symptom: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -77,6 +80,7 @@ impl Steering {
             let is_first = self.rules.is_empty() && self.variant.is_none();
             self.variant = other.variant.filter(|_| is_first || self.variant == other.variant);
         }
+        self.symptom = self.symptom.take().or_else(|| other.symptom.clone());
         self.scopes.extend(&other.scopes);
         for new in &other.rules {
             if let Some((old, traits)) =
