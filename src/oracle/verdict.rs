@@ -157,7 +157,8 @@ impl Defect {
             (Defect::WrongResult { .. }, Defect::WrongResult { .. }) => true,
             (Defect::IllegalExecution { rule: a, .. }, Defect::IllegalExecution { rule: b, .. }) => a == b,
             (Defect::DebugInfoChangesCode, Defect::DebugInfoChangesCode) => true,
-            (Defect::Compiler(a), Defect::Compiler(b)) => a.key == b.key,
+            // Which limit a runaway compile passes first is chance.
+            (Defect::Compiler(a), Defect::Compiler(b)) => a.key == b.key || a.kind.is_limit() && b.kind.is_limit(),
             _ => false,
         }
     }

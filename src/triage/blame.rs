@@ -5,7 +5,7 @@ use super::facts::Family;
 use super::reduce::Failing;
 use crate::compile::{Config, Emit, Isel, Llvm, OptLevel, Options};
 use crate::ir::{Kernel, print};
-use crate::oracle::{Judge, Judgement, Rigour, Seeds, Subject, Verdict};
+use crate::oracle::{Defect, Judge, Judgement, Rigour, Seeds, Subject, Verdict};
 use crate::target::Target;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -71,12 +71,20 @@ impl Releases {
 /// A reduced kernel compiles in milliseconds, so a hang need not be waited out.
 pub(super) const BRIEF: Duration = Duration::from_secs(2);
 
+/// For a small kernel.
 pub(super) fn brief(failing: &Failing) -> Rigour {
-    let rigour = Rigour::to_repeat(&failing.defect);
-    Rigour {
-        compile: Options { time_limit: BRIEF, ..rigour.compile },
-        seeds: Seeds::Two(failing.defect.run().map_or(0, |run| run.seed)),
+    let mut rigour = impatient(&failing.defect);
+    rigour.compile.time_limit = rigour.compile.time_limit.min(BRIEF);
+    Rigour { seeds: Seeds::Two(failing.defect.run().map_or(0, |run| run.seed)), ..rigour }
+}
+
+/// For edits of a kernel that hangs the compiler, of which many will hang it too. The last is given its full time.
+pub(super) fn impatient(defect: &Defect) -> Rigour {
+    let mut rigour = Rigour::to_repeat(defect);
+    if defect.verdict() == Verdict::CompileTimeout {
+        rigour.compile.time_limit = Duration::from_millis(400);
     }
+    rigour
 }
 
 /// Every target, selector and level that this LLVM has, with the variants that apply. The order is fixed, so that

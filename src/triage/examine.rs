@@ -1,5 +1,6 @@
 //! Traces a campaign's failure to its bugs as cheaply as it can, and reduces only what it cannot explain.
 
+use super::blame::impatient;
 use super::known::Bug;
 use super::reduce::Failing;
 use super::steering::{self, Rule, Steering, starters};
@@ -210,7 +211,7 @@ impl Incident {
         investigator: &mut Investigator,
     ) -> Result<Option<(Case, Judgement)>> {
         let Some(case) = steering::apply(rules, &self.failing.case) else { return Ok(None) };
-        let rigour = Rigour { seeds: Seeds::One, ..Rigour::to_repeat(&self.failing.defect) };
+        let rigour = Rigour { seeds: Seeds::One, ..impatient(&self.failing.defect) };
         let judgement = investigator.judge.judge_edited([case.clone()], self.config, rigour)?.remove(0);
         Ok(Some((case, judgement)))
     }

@@ -75,7 +75,7 @@ impl Investigator<'_> {
 
     /// Returns whether any could go.
     fn drop_variants(&mut self, dossier: &mut Dossier) -> Result<bool> {
-        let (rigour, found) = (Rigour::to_repeat(&dossier.failing.defect), dossier.config);
+        let (rigour, found) = (blame::impatient(&dossier.failing.defect), dossier.config);
         for variant in dossier.config.variants.iter() {
             let plainer = dossier.config.without(variant);
             let mut cases = vec![dossier.failing.case.clone()];

@@ -53,7 +53,10 @@ impl Signature {
 
     /// `None` for a defect that the compiler did not notice.
     fn of_crash(defect: &Defect, config: Config) -> Option<Signature> {
-        defect.failure().map(|failure| Signature::new(defect, config, failure.key.clone(), failure.title.clone()))
+        let failure = defect.failure()?;
+        let limit = failure.kind.is_limit().then(|| format!("{} passes the time or memory limit", selector(config)));
+        let (key, title) = limit.map_or_else(|| (failure.key.clone(), failure.title.clone()), |it| (it.clone(), it));
+        Some(Signature::new(defect, config, key, title))
     }
 
     /// Groups what was not reduced by its symptom and configuration alone, or by a known `shape` that explains it.
@@ -83,8 +86,7 @@ impl Signature {
         let cause = shared
             .unwrap_or_else(|| if is_one_of(OPERAND_FOLDING_PASSES) { operand_kind(kernel) } else { cause(kernel) });
 
-        let selector = if config.isel == Isel::Sdag { "SelectionDAG" } else { "GlobalISel" };
-        let (place, preposition) = pass.map_or((selector, "with"), |pass| (pass, "after"));
+        let (place, preposition) = pass.map_or((selector(config), "with"), |pass| (pass, "after"));
         let place: String = config.variants.iter().fold(place.to_owned(), |place, it| format!("{place} +{it}"));
         let (symptom, wrong_code) = (defect.symptom(), format!("wrong code | {place} | {cause}"));
         let (key, title) = match defect {
@@ -101,6 +103,10 @@ impl Signature {
         };
         Signature::new(defect, config, key, title)
     }
+}
+
+fn selector(config: Config) -> &'static str {
+    if config.isel == Isel::Sdag { "SelectionDAG" } else { "GlobalISel" }
 }
 
 /// Parts of the names of passes that only mark the IR for the selector, which is then to blame.

@@ -3,8 +3,9 @@
 use super::{Pattern, Remedy, Rule, apply};
 use crate::compile::{Config, Isel};
 use crate::ir::{Case, FunctionId, Instruction, Op};
-use crate::oracle::{Defect, Judge, Judgement, Rigour};
+use crate::oracle::{Defect, Judge, Judgement};
 use crate::triage::Result;
+use crate::triage::blame::impatient;
 use crate::triage::facts::{Family, is_about_the_callee};
 use crate::triage::operation::{Salience, salience};
 use serde::Deserialize;
@@ -69,7 +70,7 @@ pub(in crate::triage) fn learn(
         });
         for rules in whole_family.chain(by_salience) {
             let cured = rules.iter().map(|rule| steer(apply([rule], case).unwrap_or_else(|| case.clone())));
-            let judgements = judge.judge_edited(cured, config, Rigour::to_repeat(defect))?;
+            let judgements = judge.judge_edited(cured, config, impatient(defect))?;
             if let Some(index) = judgements.iter().position(|judgement| judgement.is_rid_of(defect)) {
                 return Ok(Some(rules[index].clone()));
             }

@@ -61,3 +61,16 @@ fn check_serves_as_the_test_of_llvm_reduce() {
     let small = desk.read("small.ll");
     assert!(small.contains("call i64 @llvm.readsteadycounter") && !small.contains("@cycles"), "{small}");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_compiler_that_hangs_is_reduced_without_waiting_for_each_candidate() {
+    let desk = Desk::new();
+    let hang = "store <2 x i48> zeroinitializer, ptr addrspace(1) %in\n  ret void";
+    desk.write("hang.ll", desk.read("scale.ll").replace("size=64", "size=1").replace("ret void", hang));
+    let ran = desk.wavesmith("reduce hang.ll --llvm 22 --target gfx900 --isel gisel --no-releases --json");
+    assert_eq!(ran.column("findings", "verdict"), ["compile-timeout"]);
+    let finding: Value =
+        serde_json::from_str(&desk.read(&format!("{}/finding.json", ran.column("findings", "path")[0]))).unwrap();
+    assert!(finding["reduction"] == "reduced" && finding["instructions"] == 2, "{finding:#}");
+}
