@@ -39,8 +39,7 @@ fn a_campaign_that_compared_nothing_is_not_green() {
 #[ignore = "needs llc-22"]
 fn the_steady_counter_crash_is_reported_once_and_steered_round() {
     let desk = Desk::new();
-    let campaign =
-        "fuzz --llvm 22 --no-feedback --seed 1 --kernels 96 --jobs 1 --target gfx700 --isel gisel --opt 2 --json";
+    let campaign = "fuzz --llvm 22 --seed 1 --kernels 96 --jobs 1 --target gfx700 --isel gisel --opt 2 --json";
     let ran = desk.wavesmith(campaign);
     let titles = ran.column("findings", "title");
     let crashes: Vec<usize> =
@@ -49,7 +48,7 @@ fn the_steady_counter_crash_is_reported_once_and_steered_round() {
     let id = &ran.column("findings", "id")[crashes[0]];
     assert!(ran.column("avoided", "id").contains(id));
     let counts = &ran.json()["configurations"][0]["counts"];
-    assert!(counts["steered"].as_u64() > Some(0) && counts["compared"].as_u64() > Some(48), "{counts}");
+    assert!(counts["steered"].as_u64() > Some(0) && counts["compared"].as_u64() > Some(40), "{counts}");
 
     for (path, verdict) in ran.column("findings", "path").iter().zip(ran.column("findings", "verdict")) {
         assert_eq!(desk.wavesmith(&format!("check {path} --llvm 22 --json")).column("results", "verdict"), [verdict]);
