@@ -8,6 +8,9 @@ use crate::behaviour::{Expectation, Memory, Omission};
 use crate::ir::Launch;
 use std::collections::BTreeSet;
 
+/// How the reason begins when code compiled and ran without a fault, but showed nothing.
+pub const NOTHING_TO_COMPARE: &str = "nothing to compare";
+
 /// The emulator seeds in use. A quick check gives each launch one of them and a thorough check all, so what a
 /// campaign saw shows again whichever launches are kept.
 const SEEDS: u64 = 8;
@@ -142,7 +145,7 @@ pub(super) fn stopped(stop: Stop, launch: usize, seed: u64) -> Judgement {
 pub(super) fn nothing_to_compare(left_out: &BTreeSet<Omission>) -> Judgement {
     let reasons: Vec<&str> = left_out.iter().map(|omission| omission.describe()).collect();
     Judgement::Inconclusive(match reasons.is_empty() {
-        true => "nothing to compare: the kernel writes no global memory".to_owned(),
-        false => format!("nothing left to compare without {}", reasons.join(" and ")),
+        true => format!("{NOTHING_TO_COMPARE}: the kernel writes no global memory"),
+        false => format!("{NOTHING_TO_COMPARE} but {}", reasons.join(" and ")),
     })
 }

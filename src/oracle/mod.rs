@@ -10,7 +10,7 @@ mod subject;
 mod verdict;
 
 pub use compare::{Difference, Mismatch, MismatchKind};
-pub use execute::Seeds;
+pub use execute::{NOTHING_TO_COMPARE, Seeds};
 pub use file::{FileError, FileKernel, Inputs, KernelFile, read_file, read_launches};
 pub use judge::{Judge, Rigour};
 pub use source::Source;

@@ -32,6 +32,9 @@ pub struct Dispatch<'a> {
     bias: Bias,
     /// Of the seed. What has just two values follows it, so that any two seeds in a row try both.
     parity: usize,
+    /// Zero is garbage too, and random words almost never give it: a prologue that shifts an unset SGPR would
+    /// always set SCC. One even seed in four has it.
+    zeroes_sgprs: bool,
     pub waves_per_group: usize,
     /// Bytes for each lane.
     pub scratch_size: u32,
@@ -65,6 +68,7 @@ impl<'a> Dispatch<'a> {
             launch,
             bias: options.bias,
             parity,
+            zeroes_sgprs: options.seed % 8 == 2,
             waves_per_group,
             scratch_size,
             user_sgprs: user_sgprs(program, QUEUE_SCRATCH_OFFSETS[parity], scratch_size),
@@ -93,6 +97,9 @@ impl<'a> Dispatch<'a> {
         (wave.gpr_indexing, wave.bias) = (false, self.bias);
         wave.scc = (number + self.parity) % 2 == 1;
         scramble(wave, garbage);
+        if self.zeroes_sgprs {
+            wave.scalars[..scalar::COUNT].fill(0);
+        }
         self.set_sgprs(wave, group, index, scratch_offset);
         self.set_lanes(wave, index);
     }

@@ -3,7 +3,7 @@
 use super::{Pattern, Remedy, Rule, apply};
 use crate::compile::{Config, Isel};
 use crate::ir::{Case, FunctionId, Instruction, Op};
-use crate::oracle::{Defect, Judge, Judgement};
+use crate::oracle::{Defect, Judge, Judgement, NOTHING_TO_COMPARE};
 use crate::triage::Result;
 use crate::triage::blame::impatient;
 use crate::triage::facts::{Family, is_about_the_callee};
@@ -37,7 +37,8 @@ impl Judgement {
         match self {
             Judgement::Pass(_) => true,
             Judgement::Defect(other) => defect.failure().is_some() && !other.is_like(defect),
-            Judgement::Inconclusive(_) => false,
+            // What remains of a reduced crash may well do nothing; it is enough that it compiles.
+            Judgement::Inconclusive(reason) => defect.failure().is_some() && reason.starts_with(NOTHING_TO_COMPARE),
         }
     }
 }

@@ -82,3 +82,10 @@ fn a_crash_is_pinned_on_one_kernel_of_a_file() {
     assert_eq!(ran.column("results", "kernel"), ["cycles", "cycles", "steady", "steady"]);
     assert_eq!(ran.column("results", "verdict"), ["pass", "pass", "pass", "crash"]);
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn code_that_reads_a_stale_scc_fails_whatever_the_prologue_leaves_there() {
+    let ran = Desk::new().wavesmith("check stale_scc.ll --llvm 22 --target gfx700,gfx900 --isel sdag --json");
+    assert_eq!(ran.column("results", "verdict"), ["wrong-result"; 2]);
+}
