@@ -76,6 +76,10 @@ impl Config {
         Config { variants: self.variants.without(variant), ..self }
     }
 
+    pub fn without_debug_info(self) -> Config {
+        self.without(Variant::DebugInfo).without(Variant::DebugLocations)
+    }
+
     pub fn has(self, variant: Variant) -> bool {
         self.variants.contains(variant)
     }

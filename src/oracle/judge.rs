@@ -118,7 +118,7 @@ impl Judge {
                 }
             }
         }
-        let plain = config.without(Variant::DebugInfo).without(Variant::DebugLocations);
+        let plain = config.without_debug_info();
         let twins =
             if plain == config { Vec::new() } else { source.compile(&mut self.compiler, plain, &unverified)? };
 

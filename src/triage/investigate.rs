@@ -97,7 +97,7 @@ impl Investigator<'_> {
     /// What the code generator was given, so that `llc` alone can replay a failure.
     fn after_middle_end(&mut self, case: &Case, config: Config) -> Result<Option<Case>> {
         let text = print::kernel(&case.kernel, self.judge.llvm().version().major);
-        let config = config.without(Variant::DebugInfo).without(Variant::DebugLocations);
+        let config = config.without_debug_info();
         let compiler = self.judge.compiler();
         let Outcome::Done(text) = compiler.compile(text.as_bytes(), config, Emit::Ir, &Options::default())?.outcome
         else {
@@ -198,6 +198,9 @@ impl Investigator<'_> {
 
     /// The correct code that is nearest to the wrong one.
     fn good_listing(&mut self, failing: &Failing, config: Config, blame: &Blame) -> Result<Option<Listing>> {
+        if failing.defect == Defect::DebugInfoChangesCode {
+            return listing(self.judge, &failing.case, config.without_debug_info(), None);
+        }
         if let Some(pass) = &blame.pass {
             let mut rigour = blame::brief(failing);
             rigour.compile.bisect_limit = Some(pass.limit - 1);
