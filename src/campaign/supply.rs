@@ -8,6 +8,8 @@ use crate::generate::{self, Capabilities, Recipe};
 use crate::oracle::{FileError, FileKernel, Inputs, KernelFile, Subject};
 use crate::store::{CorpusFolder, Store};
 use fastrand::Rng;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -51,6 +53,8 @@ struct State {
     /// The recent share of generated kernels, and of mutants, that were new.
     yields: [f64; 2],
     counts: CorpusCounts,
+    /// Hashes of the corpus kernels replayed so far. Noise in LLVM's blocks can credit even an exact repeat.
+    replayed: FxHashSet<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
@@ -178,8 +182,12 @@ impl<'a> Supply<'a> {
                 Provenance::Seed | Provenance::Corpus(_) => state.counts.replayed += 1,
             }
             let Some(folder) = &self.folder else { continue };
+            let is_stored = matches!(provenance, Provenance::Corpus(_));
+            let is_repeat = is_stored && !state.replayed.insert(FxBuildHasher.hash_one(&kernel.case.kernel));
             match provenance {
-                Provenance::Corpus(file) if self.plan.minimize && kernel.score < FORM && tested.is_complete => {
+                Provenance::Corpus(file)
+                    if self.plan.minimize && (kernel.score < FORM || is_repeat) && tested.is_complete =>
+                {
                     folder.remove(file)?;
                     state.parents.retain(|parent| parent != file);
                     state.counts.removed += 1;
